@@ -1,0 +1,1 @@
+"""Slash commands, and the backends that answer them."""

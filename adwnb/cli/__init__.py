@@ -1,0 +1,1 @@
+"""The `adwnb` command: parse, call, print."""

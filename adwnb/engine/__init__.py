@@ -1,0 +1,1 @@
+"""Runs, phases, replay and evidence."""

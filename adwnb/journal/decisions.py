@@ -1,0 +1,37 @@
+"""Decisions, one file each, so that a button or the CLI can decide without the run's lock."""
+
+import getpass
+from pathlib import Path
+
+from adwnb.journal.files import create_file
+from adwnb.schema.approvals import Choice, Decision
+from adwnb.schema.errors import UsageError
+
+
+class Ballot:
+    """The place for the decision on one request. The first decision wins."""
+
+    def __init__(self, run_folder: Path, request_id: str) -> None:
+        self._path = run_folder / "decisions" / f"{request_id}.json"
+
+    def read(self) -> Decision | None:
+        try:
+            return Decision.model_validate_json(self._path.read_bytes())
+        except FileNotFoundError:
+            return None
+
+    def cast(
+        self, choice: Choice, note: str = "", *, via: str, by: str | None = None, edited_plan: str | None = None
+    ) -> bool:
+        """Record a decision, and say whether it was the first."""
+        if choice == "revise" and not note.strip():
+            raise UsageError("Say what should change: a request for changes needs a note.")
+        decision = Decision(choice=choice, note=note.strip(), by=by or _user(), via=via, edited_plan=edited_plan)
+        return create_file(self._path, decision.model_dump_json())
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "a person"

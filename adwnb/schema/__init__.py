@@ -1,0 +1,1 @@
+"""What the other layers agree on: configuration, results, events, state and errors."""

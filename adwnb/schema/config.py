@@ -1,0 +1,59 @@
+"""The settings in `adwnb.toml` or `[tool.adwnb]`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+
+from adwnb.schema.base import Frozen
+from adwnb.schema.errors import suggest
+
+Tier = Literal["light", "base", "heavy"]
+TIERS: tuple[Tier, ...] = ("light", "base", "heavy")
+Approvals = Literal["ask", "auto"]
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Section(Frozen):
+    model_config = ConfigDict(strict=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggest(key, cls.model_fields)}")
+        return values
+
+
+class Models(Section):
+    """A tier left out takes the backend's default."""
+
+    light: Text | None = None
+    base: Text | None = None
+    heavy: Text | None = None
+
+
+class Limits(Section):
+    usd: float = Field(default=5.0, gt=0)
+    tokens: int = Field(default=20_000_000, gt=0)
+    turns: int = Field(default=200, gt=0)
+    command_seconds: float = Field(default=120, gt=0)
+    check_seconds: float = Field(default=900, gt=0)
+    fix_rounds: int = Field(default=3, ge=0)
+    review_rounds: int = Field(default=3, ge=0)
+
+
+class Config(Section):
+    backend: Text | None = None
+    model_set: Literal["base", "heavy"] = "base"
+    runs_dir: Text = "runs"
+    sandbox: bool = True
+    network: bool = False
+    setup: Texts = []
+    protected: Texts = []
+    known_failures: Texts = []
+    models: Models = Field(default_factory=Models)
+    limits: Limits = Field(default_factory=Limits)
+    checks: dict[str, Annotated[Texts, Field(min_length=1)]] = {}

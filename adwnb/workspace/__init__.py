@@ -1,0 +1,1 @@
+"""Git, processes and the folders that a run works in."""
