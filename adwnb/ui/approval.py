@@ -1,0 +1,74 @@
+"""The approval widget: the request as static output, with a note box and three buttons under it."""
+
+from functools import partial
+
+import ipywidgets as widgets
+
+from adwnb.journal.decisions import Ballot
+from adwnb.schema.approvals import Choice, Request
+from adwnb.schema.errors import UsageError
+from adwnb.ui.html import render
+from adwnb.ui.kernel import current_kernel
+from adwnb.ui.outputs import Slot, show_request
+from adwnb.ui.pump import Pump
+
+POLL_SECONDS = 0.1
+
+_BUTTONS: tuple[tuple[Choice, str, str], ...] = (
+    ("approve", "Approve", "Go on with exactly this"),
+    ("revise", "Request changes", "Send your note to the agent, then ask again"),
+    ("reject", "Reject", "End the run"),
+)
+
+
+class ApprovalWidget:
+    def __init__(self, request: Request, ballot: Ballot) -> None:
+        self._request, self._ballot = request, ballot
+        self._card, self._below = Slot(), Slot()
+        self._pump = Pump.attach(current_kernel())
+        # The note is sent whole as the box loses focus, just before the click. Sent by the key, it could lag behind.
+        self._note = widgets.Textarea(placeholder="A note (needed to request changes)", rows=2, continuous_update=False)
+        self._message = widgets.Label()
+        self._row = widgets.HBox([*(self._button(*button) for button in _BUTTONS), self._message])
+        self._controls = widgets.VBox([self._note, self._row]).add_class("adw-controls")
+
+    def ask(self) -> None:
+        """Wait for the decision. Where the kernel cannot wait, return at once and leave the buttons working."""
+        show_request(self._request, None, self._card)
+        self._below.show_widget(self._controls)
+        if self._pump is None:
+            self._message.value = "Decide, then run this cell again."
+            return
+        try:
+            while self._ballot.read() is None:
+                self._pump.serve(POLL_SECONDS)
+        finally:
+            self._settle()
+
+    def _button(self, choice: Choice, label: str, tooltip: str) -> widgets.Button:
+        button = widgets.Button(description=label, tooltip=tooltip).add_class(f"adw-{choice}")
+        button.on_click(partial(self._decide, choice))
+        return button
+
+    def _decide(self, choice: Choice, button: widgets.Button) -> None:
+        try:
+            self._ballot.cast(choice, self._note.value, via="widget")
+        except (UsageError, OSError) as error:
+            self._message.value = str(error)
+            return
+        if self._pump is None:
+            self._settle()
+
+    def _settle(self) -> None:
+        """Swap the controls for static output, since a saved notebook cannot show a widget."""
+        decision = self._ballot.read()
+        show_request(self._request, decision, self._card)
+        if decision and self._pump:
+            self._below.clear()
+        else:
+            text = (
+                "Run this cell again to go on." if decision else "Nothing was decided. Run this cell again to decide."
+            )
+            self._below.show(render("notice", text=text, tone="info"), text)
+        for widget in (*self._row.children, self._row, self._note, self._controls):
+            widget.close()

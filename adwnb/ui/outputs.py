@@ -1,0 +1,35 @@
+"""Static output in a notebook cell, which stays readable once the notebook is saved."""
+
+import secrets
+
+from IPython.display import display
+
+from adwnb.schema.approvals import Decision, Request
+from adwnb.ui.html import render
+from adwnb.ui.text import printable
+
+
+class Slot:
+    """A place in the running cell's output. Whatever is shown in it replaces what was there."""
+
+    def __init__(self) -> None:
+        self._id = secrets.token_hex(16)
+        self._used = False
+
+    def show(self, html: str, text: str) -> None:
+        self._publish({"text/html": html, "text/plain": printable(text)}, raw=True)
+
+    def show_widget(self, widget: object) -> None:
+        self._publish(widget, raw=False)
+
+    def clear(self) -> None:
+        self.show("", "")
+
+    def _publish(self, value: object, *, raw: bool) -> None:
+        display(value, raw=raw, display_id=self._id, update=self._used)
+        self._used = True
+
+
+def show_request(request: Request, decision: Decision | None, slot: Slot | None = None) -> None:
+    parts = (request.prompt, request.text, request.diff, str(decision or ""))
+    (slot or Slot()).show(render("request", request=request, decision=decision), "\n\n".join(filter(None, parts)))

@@ -1,0 +1,46 @@
+"""What a live view of a piece of work shows. Recording is cheap; each display draws it at a pace of its own."""
+
+import time
+from dataclasses import dataclass, field
+
+from adwnb.schema.base import plural
+from adwnb.schema.usage import money
+from adwnb.ui.text import duration, one_line, printable
+
+REFRESH_SECONDS = 0.25
+_TAIL_CHARACTERS = 600
+_TAIL_LINES = 4
+
+
+@dataclass
+class Progress:
+    title: str
+    current_tool: str = ""
+    spending: str = ""
+    _tools: int = 0
+    _streamed: str = ""
+    _began: float = field(default_factory=time.monotonic)
+
+    def text(self, piece: str) -> None:
+        self._streamed = (self._streamed + piece)[-_TAIL_CHARACTERS:]
+
+    def tool(self, name: str, detail: str) -> None:
+        self._tools += 1
+        self.current_tool = one_line(f"{name} {detail}")
+        if not self._streamed.endswith("\n"):
+            self.text("\n")
+
+    def cost(self, spent_usd: float | None, budget_usd: float) -> None:
+        self.spending = "cost unknown" if spent_usd is None else f"{money(spent_usd)} of {money(budget_usd)}"
+
+    @property
+    def tail(self) -> list[str]:
+        return [line for line in printable(self._streamed).split("\n") if line.strip()][-_TAIL_LINES:]
+
+    @property
+    def facts(self) -> str:
+        tools = plural(self._tools, "tool call") if self._tools else ""
+        return " · ".join(filter(None, (duration(time.monotonic() - self._began), tools, self.spending)))
+
+    def last_line(self, *, finished: bool) -> str:
+        return f"{one_line(self.title, 200)} · {'' if finished else 'stopped after '}{self.facts}"
