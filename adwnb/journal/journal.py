@@ -1,0 +1,82 @@
+"""A run's journal: read by anyone, appended to under the run's lock."""
+
+import json
+import threading
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import get_args
+
+from adwnb.journal.files import create_file, replace_file
+from adwnb.journal.lines import Lines
+from adwnb.journal.record import Record
+from adwnb.schema.errors import UsageError
+from adwnb.schema.events import FORMAT, Event, RunStarted
+
+FILE_NAME = "journal.jsonl"
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._lines = Lines(folder / FILE_NAME)
+        self._reading = threading.RLock()
+        first, *rest = self._lines.read_new() or [b""]
+        self.record = Record(_parse_start(first, self._lines.path))
+        self._apply(rest)
+
+    @classmethod
+    def create(cls, folder: Path, start: RunStarted) -> "Journal":
+        """The journal in `folder`, begun with `start` unless another process was first."""
+        replace_file(folder / ".gitignore", "*\n")
+        create_file(folder / FILE_NAME, start.model_dump_json() + "\n")
+        return cls(folder)
+
+    def refresh(self) -> bool:
+        """Take up what other processes have appended, and say whether there was any."""
+        with self._reading:
+            lines = self._lines.read_new()
+            self._apply(lines)
+        return bool(lines)
+
+    def append(self, event: Event) -> None:
+        with self._reading:
+            self._lines.append(event.model_dump_json(exclude_none=True))
+            self.record.apply(event)
+
+    def _apply(self, lines: list[bytes]) -> None:
+        for line in lines:
+            try:
+                self.record.apply(parse_event(line))
+            except (ValueError, KeyError, TypeError):
+                raise UsageError(f"{self._lines.path} is damaged at line {self.record.position + 2}.") from None
+
+
+def parse_event(line: bytes) -> Event:
+    # Looking up the one class, rather than validating the union, builds only the validators that are needed.
+    values = json.loads(line)
+    return _event_classes()[values["type"]].model_validate(values)
+
+
+def run_starts(runs: Path) -> Iterator[RunStarted]:
+    """The first event of each readable run in a folder of runs."""
+    for path in runs.glob(f"*/{FILE_NAME}"):
+        with path.open("rb") as file:
+            try:
+                yield _parse_start(file.readline(), path).model_copy(update={"run_id": path.parent.name})
+            except UsageError:
+                continue
+
+
+def _parse_start(line: bytes, path: Path) -> RunStarted:
+    try:
+        if json.loads(line)["format"] > FORMAT:
+            raise UsageError(f"{path} was written by a newer adwnb. Upgrade adwnb to open it.")
+        return RunStarted.model_validate_json(line)
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(f"{path} is damaged at line 1.") from None
+
+
+@cache
+def _event_classes() -> dict[str, type[Event]]:
+    return {cls.model_fields["type"].default: cls for cls in get_args(get_args(Event)[0])}

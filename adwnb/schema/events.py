@@ -1,0 +1,225 @@
+"""The lines of a journal. A change here is a change of the stored format: see docs/journal.md."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from adwnb.schema.approvals import Decision, Request
+from adwnb.schema.base import Frozen, now
+from adwnb.schema.checks import TestResult
+from adwnb.schema.config import Approvals, Config, Tier
+from adwnb.schema.gates import GateItem
+from adwnb.schema.results import Evidence
+from adwnb.schema.state import Status
+from adwnb.schema.usage import Usage
+
+FORMAT = 1
+Kind = Literal["agent", "code", "engineer"]
+
+
+class Stored(Frozen):
+    """A Python value as JSON. `model` names its class, if it is a pydantic model."""
+
+    model: str | None = None
+    value: Any = None
+
+
+class Stamped(Frozen):
+    type: str
+    at: datetime = Field(default_factory=now)
+
+
+class RunStarted(Stamped):
+    """`base_commit` is `head_commit`, or a commit on it with the uncommitted changes that were brought along."""
+
+    type: Literal["run_started"] = "run_started"
+    format: int = FORMAT
+    run_id: str
+    task: str
+    workflow: str
+    approvals: Approvals
+    config: Config
+    head_commit: str
+    base_commit: str
+    base_tree: str
+    branch_name: str
+    issue_number: int | None = None
+
+
+class ConfigReloaded(Stamped):
+    type: Literal["config_reloaded"] = "config_reloaded"
+    config: Config
+
+
+class RunStopped(Stamped):
+    """An end that no phase saw, such as a dead kernel or a notebook without `run.finish()`."""
+
+    type: Literal["run_stopped"] = "run_stopped"
+    status: Status
+    reason: str
+
+
+class PhasesSuperseded(Stamped):
+    """A rewind to `tree` and `commit`. The ref `kept` holds what was there."""
+
+    type: Literal["phases_superseded"] = "phases_superseded"
+    phase_ids: list[str]
+    reason: str
+    tree: str
+    commit: str
+    kept: str | None = None
+
+
+class InPhase(Stamped):
+    phase_id: str
+
+
+class PhaseStarted(InPhase):
+    """Calls are matched to this step by `key`, and compared by `inputs`.
+
+    In the notebook's order it comes `after` another step, or `replaces` one. A step `aside` was made outside the
+    notebook, so nobody misses it when it is not called again.
+    """
+
+    type: Literal["phase_started"] = "phase_started"
+    name: str
+    key: str
+    function: str
+    kind: Kind
+    owner: str
+    description: str
+    inputs: str = ""
+    parent: str | None = None
+    after: str | None = None
+    replaces: str | None = None
+    aside: bool = False
+    cell: str | None = None
+    tree: str
+
+
+class PhaseBound(InPhase):
+    """The step was replayed by another cell, which owns it from now on."""
+
+    type: Literal["phase_bound"] = "phase_bound"
+    cell: str
+
+
+class PhaseStopped(InPhase):
+    """The step is left open, with `tree` as its work so far."""
+
+    type: Literal["phase_stopped"] = "phase_stopped"
+    status: Literal["waiting", "failed"]
+    reason: str
+    tree: str
+
+
+class PhaseResumed(InPhase):
+    type: Literal["phase_resumed"] = "phase_resumed"
+
+
+class PhaseFinished(InPhase):
+    """`alias` is what `inputs` would be if the call were given its own result, as in `plan = approve(run, plan)`."""
+
+    type: Literal["phase_finished"] = "phase_finished"
+    rejected_by: Literal["machine", "person"] | None = None
+    reason: str = ""
+    result: Stored = Field(default_factory=Stored)
+    evidence: Evidence | None = None
+    alias: str | None = None
+    tree: str
+    commit: str
+
+
+class Remembered(InPhase):
+    """The value of something that an open step must not do twice."""
+
+    type: Literal["remembered"] = "remembered"
+    key: str
+    result: Stored
+
+
+class CallStarted(InPhase):
+    type: Literal["call_started"] = "call_started"
+    conversation: str
+    continues: str | None = None
+    command: str
+    fingerprint: str
+    read_only: bool
+    model: str
+    tier: Tier | None = None
+    tree: str
+
+
+class ModelCalled(InPhase):
+    type: Literal["model_called"] = "model_called"
+    conversation: str
+    command: str
+    usage: Usage
+
+
+class ToolCalled(InPhase):
+    type: Literal["tool_called"] = "tool_called"
+    tool: str
+    detail: str
+    ok: bool
+    seconds: float
+
+
+class GateChecked(InPhase):
+    """`attempt` counts the answers that gates have judged in this conversation, from 1."""
+
+    type: Literal["gate_checked"] = "gate_checked"
+    conversation: str
+    gate: str
+    attempt: int
+    items: list[GateItem]
+
+
+class ChecksRan(InPhase):
+    type: Literal["checks_ran"] = "checks_ran"
+    check: str
+    tree: str
+    passed: bool
+    cached: bool
+    seconds: float
+    tests: list[TestResult]
+
+
+class ApprovalRequested(InPhase):
+    type: Literal["approval_requested"] = "approval_requested"
+    request: Request
+
+
+class ApprovalDecided(InPhase):
+    type: Literal["approval_decided"] = "approval_decided"
+    request_id: str
+    decision: Decision
+
+
+class Logged(InPhase):
+    type: Literal["logged"] = "logged"
+    facts: dict[str, Any]
+
+
+Event = Annotated[
+    RunStarted
+    | ConfigReloaded
+    | RunStopped
+    | PhasesSuperseded
+    | PhaseStarted
+    | PhaseBound
+    | PhaseStopped
+    | PhaseResumed
+    | PhaseFinished
+    | Remembered
+    | CallStarted
+    | ModelCalled
+    | ToolCalled
+    | GateChecked
+    | ChecksRan
+    | ApprovalRequested
+    | ApprovalDecided
+    | Logged,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,41 @@
+"""Where a run stands."""
+
+from typing import Literal
+
+from adwnb.schema.results import Shown
+from adwnb.schema.usage import money
+
+Status = Literal["running", "waiting", "failed", "rejected", "accepted"]
+
+
+class State(Shown):
+    run_id: str
+    status: Status
+    reason: str
+    phase: str | None
+    task: str
+    workflow: str
+    issue_number: int | None
+    issue_class: str | None
+    branch_name: str
+    worktree: str
+    plan_file: str | None
+    cost_usd: float | None
+
+    def __str__(self) -> str:
+        facts = {
+            "task": title(self.task),
+            "phase": self.phase,
+            "branch": self.branch_name,
+            "worktree": self.worktree,
+            "plan": self.plan_file,
+            "cost": money(self.cost_usd),
+        }
+        headline = f"Run {self.run_id}: {self.status}" + (f". {self.reason}" if self.reason else "")
+        return "\n".join([headline, *(f"  {name:9}{value}" for name, value in facts.items() if value)])
+
+
+def title(text: str, width: int = 72) -> str:
+    """The first line of `text`, cut to fit."""
+    line = text.strip().partition("\n")[0].strip()
+    return line if len(line) <= width else line[: width - 3].rstrip() + "..."

@@ -1,0 +1,95 @@
+"""A folder whose content is a git tree: read into one, or set from one."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from adwnb.workspace.git import Git, nul_separated
+from adwnb.workspace.repository import Repository
+
+# What tools leave behind, which is no change even in a repository with no .gitignore.
+LITTER = (
+    "__pycache__/",
+    "*.py[co]",
+    ".pytest_cache/",
+    ".mypy_cache/",
+    ".ruff_cache/",
+    ".hypothesis/",
+    ".ipynb_checkpoints/",
+    "*.egg-info/",
+    ".coverage",
+    ".DS_Store",
+    "node_modules",
+    "/.venv",
+    "/.tox/",
+    "/target/debug/",
+    "/target/.rustc_info.json",
+    "/target/CACHEDIR.TAG",
+)
+
+
+class TreeFolder:
+    """The index is adwnb's own and lies outside the folder, so nothing done inside can hide a change from it."""
+
+    def __init__(self, repository: Repository, path: Path, index: Path) -> None:
+        self.repository = repository
+        self.path = path
+        self.index = index
+        self.ignored: tuple[str, ...] = LITTER
+        self._known: tuple[tuple[int, int], str] | None = None
+
+    @cached_property
+    def git(self) -> Git:
+        return self.repository.git.using(cwd=self.path, GIT_WORK_TREE=self.path, GIT_INDEX_FILE=self.index)
+
+    def snapshot(self) -> str:
+        """The tree of what is in the folder now."""
+        excludes = [f"--exclude={pattern}" for pattern in self.ignored]
+        listed = self.git.fields("ls-files", "--modified", "--others", "--exclude-standard", *excludes)
+        # Not `git add`, which would run git inside any repository nested in the folder, with that one's settings.
+        if changed := [path for path in listed if not path.endswith("/")]:
+            self._stage(changed)
+        if self._known is None or self._known[0] != self._index_stamp():
+            tree = self.git("write-tree")
+            self._known = self._index_stamp(), tree
+        return self._known[1]
+
+    def restore(self, tree: str) -> None:
+        """Make the folder `tree`. Ignored files stay."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.index.parent.mkdir(parents=True, exist_ok=True)
+        if self.index.exists():
+            self.snapshot()
+        self.git("read-tree", "--reset", "-u", tree)
+
+    def release(self) -> None:
+        """Remove the lock of a git that was killed. Only the holder of the run's lock may."""
+        self.index.with_name(f"{self.index.name}.lock").unlink(missing_ok=True)
+
+    @contextmanager
+    def borrowed(self) -> "Iterator[TreeFolder]":
+        """The same folder with a copy of the index, for a look at it without the run's lock."""
+        with TemporaryDirectory() as scratch:
+            copy = TreeFolder(self.repository, self.path, Path(shutil.copy2(self.index, scratch)))
+            copy.ignored = self.ignored
+            yield copy
+
+    def _stage(self, paths: list[str]) -> None:
+        # A path that is now a folder, or lies beyond a link, has to leave the index before its successor enters.
+        gone = [path for path in paths if not self._is_file(path)]
+        present = sorted(set(paths) - set(gone))
+        for options, batch in ((["--force-remove"], gone), (["--add", "--replace", "--remove"], present)):
+            if batch:
+                self.git("update-index", *options, "-z", "--stdin", stdin=nul_separated(batch))
+
+    def _is_file(self, path: str) -> bool:
+        place = self.path / path
+        beyond_link = place.parent.resolve() != self.path.resolve() / Path(path).parent
+        return not beyond_link and (place.is_symlink() or place.is_file())
+
+    def _index_stamp(self) -> tuple[int, int]:
+        status = self.index.stat()
+        return status.st_ino, status.st_mtime_ns

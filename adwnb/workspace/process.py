@@ -1,0 +1,82 @@
+"""Running a program so that it cannot block, flood or outlive the run."""
+
+import os
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from adwnb.schema.output import Output
+
+OUTPUT_BYTES = 30_000
+OWNER_VARIABLE = "ADWNB_OWNER"
+_POLL_SECONDS = 0.05
+
+
+class _HeadAndTail:
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._left_out = 0
+
+    def add(self, data: bytes) -> None:
+        self._kept += data
+        if (excess := len(self._kept) - OUTPUT_BYTES) > 0:
+            del self._kept[OUTPUT_BYTES // 2 : OUTPUT_BYTES // 2 + excess]
+            self._left_out += excess
+
+    def text(self) -> str:
+        gap = f"\n[... {self._left_out:,} bytes left out ...]\n".encode() if self._left_out else b""
+        return (self._kept[: OUTPUT_BYTES // 2] + gap + self._kept[OUTPUT_BYTES // 2 :]).decode(errors="replace")
+
+
+def run_process(argv: Sequence[str], *, label: str, cwd: Path, env: Mapping[str, str], seconds: float) -> Output:
+    """Run `argv` with no input and no terminal. Its process group ends when it does."""
+    began = time.monotonic()
+    output = _HeadAndTail()
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(argv, cwd=cwd, env=env, start_new_session=True, **streams) as process:  # type: ignore[call-overload]
+        try:
+            finished = _collect(process, output, began + seconds)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+    return Output(
+        command=label,
+        exit_code=process.returncode,
+        output=output.text(),
+        seconds=time.monotonic() - began,
+        timed_out=not finished,
+    )
+
+
+def _collect(process: "subprocess.Popen[bytes]", output: _HeadAndTail, deadline: float) -> bool:
+    """Read until the process exits, not until the pipe closes: a background child may hold it open."""
+    assert process.stdout
+    pipe = process.stdout.fileno()
+    poller = select.poll()
+    poller.register(pipe, select.POLLIN)
+    while time.monotonic() < deadline:
+        exited = process.poll() is not None
+        if poller.poll(0 if exited else _POLL_SECONDS * 1000):
+            data = os.read(pipe, 1 << 20)
+            output.add(data)
+            if not data:
+                break
+        if exited:
+            return True
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(max(deadline - time.monotonic(), 0))
+    return process.returncode is not None
+
+
+def kill_strays(owner: str) -> None:
+    """End the processes that left their group, or whose adwnb was killed. They are known by their environment."""
+    import psutil
+
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if process.environ().get(OWNER_VARIABLE) == owner:
+                process.kill()

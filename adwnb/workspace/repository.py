@@ -1,0 +1,84 @@
+"""The user's repository, as a store of trees, commits and refs. Its index and files are only ever read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from adwnb.schema.errors import UsageError
+from adwnb.workspace.git import Git, GitFailed
+
+_PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/")
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    git_dir: Path
+
+    @classmethod
+    def find(cls, path: Path | str) -> "Repository":
+        folder = Path(path).expanduser().resolve()
+        if not folder.is_dir():
+            raise UsageError(f"{folder} is not a folder. Name a git repository as the repo.")
+        try:
+            root, git_dir = Git(folder)("rev-parse", "--show-toplevel", "--git-common-dir").split("\n")
+        except GitFailed as error:
+            cause = "" if "not a git repository" in str(error) else f" ({error})"
+            raise UsageError(f"{folder} is not a git repository{cause}. Name one, or run `git init` there.") from None
+        return cls(Path(root), (folder / git_dir).resolve())
+
+    @cached_property
+    def git(self) -> Git:
+        return Git(self.root, {"GIT_DIR": str(self.git_dir)})
+
+    def head(self) -> tuple[str, str]:
+        """The checkout's commit and its tree."""
+        found = Git(self.root).maybe("rev-parse", "HEAD", "HEAD^{tree}")
+        if not found:
+            raise UsageError(f"{self.root} has no commit yet. Commit the project first: a run starts from HEAD.")
+        commit, tree = found.split()
+        return commit, tree
+
+    def uncommitted(self) -> list[str]:
+        entries = Git(self.root).fields("status", "--porcelain", "--no-renames", "--ignore-submodules=dirty")
+        return [entry[3:] for entry in entries]
+
+    def files(self, tree: str) -> list[str]:
+        return self.git.fields("ls-tree", "-r", "--name-only", "--full-tree", tree)
+
+    def changes(self, old: str, new: str) -> dict[str, str]:
+        """Each path that differs between two trees, with A (added), D (deleted), M (modified) or T (other type)."""
+        if old == new:
+            return {}
+        fields = self.git.fields("diff-tree", "-r", "--name-status", "--no-renames", old, new)
+        return dict(zip(fields[1::2], fields[::2], strict=True))
+
+    def renames(self, old: str, new: str) -> dict[str, str]:
+        fields = self.git.fields("diff-tree", "-r", "--name-status", "-M", "--diff-filter=R", old, new)
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+    def diff(self, old: str, new: str) -> str:
+        return self.git.raw("diff-tree", "-p", "-M", *_PLAIN_DIFF, old, new).decode(errors="replace")
+
+    def commit(self, tree: str, parent: str, message: str) -> str:
+        text = message.replace("\0", "").strip() + "\n"
+        return self._author("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=text.encode(errors="replace"))
+
+    def resolve(self, ref: str) -> str | None:
+        return self.git.maybe("rev-parse", "--quiet", "--verify", ref)
+
+    def set_ref(self, ref: str, commit: str) -> None:
+        """Move a ref that only the holder of the run's lock moves, so a lock file on it is a dead writer's."""
+        (self.git_dir / f"{ref}.lock").unlink(missing_ok=True)
+        self.git("update-ref", ref, commit)
+
+    def is_checked_out(self, branch: str) -> bool:
+        heads = [self.git_dir / "HEAD", *self.git_dir.glob("worktrees/*/HEAD")]
+        return any(head.read_bytes().strip() == f"ref: refs/heads/{branch}".encode() for head in heads)
+
+    @cached_property
+    def _author(self) -> Git:
+        """The user's identity where git has one, so that a machine without one can still commit."""
+        if self.git.using("user.useConfigOnly=true").maybe("var", "GIT_COMMITTER_IDENT"):
+            return self.git
+        return self.git.using("user.name=adwnb", "user.email=adwnb@localhost")
