@@ -16,9 +16,12 @@ class Output(Result):
     def ok(self) -> bool:
         return self.exit_code == 0 and not self.timed_out
 
+    @property
+    def ending(self) -> str:
+        return f"timed out after {self.seconds:.0f} s" if self.timed_out else f"exit code {self.exit_code}"
+
     def text(self) -> str:
-        ending = f"timed out after {self.seconds:.0f} s" if self.timed_out else f"exit code {self.exit_code}"
-        return f"$ {self.command}\n{self.output.rstrip()}\n[{ending}]"
+        return f"$ {self.command}\n{self.output.rstrip()}\n[{self.ending}]"
 
 
 def clip(text: str, limit: int) -> str:

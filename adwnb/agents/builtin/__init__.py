@@ -1,0 +1,24 @@
+"""The built-in tool-calling agent, for any endpoint that speaks Chat Completions."""
+
+from collections.abc import Mapping
+
+from adwnb.agents.backend import Turn
+from adwnb.agents.builtin.address import Address
+from adwnb.schema.config import Tier
+
+
+class BuiltinBackend:
+    @property
+    def default_models(self) -> Mapping[Tier, str]:
+        # Later OpenAI models take tools on Chat Completions only with reasoning switched off, or not at all.
+        return {"light": "gpt-5.4-mini", "base": "gpt-5.4", "heavy": "gpt-5.5"}
+
+    def require(self) -> None:
+        Address.from_environment()
+
+    def respond(self, turn: Turn) -> None:
+        # Importing openai takes half a second, which a replayed run need not spend.
+        from adwnb.agents.builtin.endpoint import connect
+        from adwnb.agents.builtin.loop import work
+
+        work(turn, connect(Address.from_environment()))
