@@ -25,11 +25,13 @@ _LONGEST_REPLY_BYTES = 100_000_000
 
 
 class Endpoint:
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, http_client: httpx2.Client | None = None) -> None:
         self._address = address
         timeout = httpx2.Timeout(SILENCE_SECONDS, connect=10)
         # The client's own retries would hide paid calls, and do not cover a stream that breaks.
-        self._client = openai.OpenAI(base_url=address.url, api_key=address.key, timeout=timeout, max_retries=0)
+        self._client = openai.OpenAI(
+            base_url=address.url, api_key=address.key, timeout=timeout, max_retries=0, http_client=http_client
+        )
         self._options: dict[str, dict[str, Any]] = {}
 
     def complete(self, turn: Turn, body: wire.RequestBody) -> tuple[wire.Reply, Usage]:

@@ -67,6 +67,10 @@ class Reply:
         self._latest_at: dict[int | None, _CallPieces] = {}
         self._usage: dict[str, Any] = {}
 
+    @property
+    def text(self) -> str:
+        return "".join(self._text)
+
     def take(self, chunk: dict[str, Any]) -> str:
         """Add a chunk, or a whole reply from an endpoint that does not stream. Returns the new text."""
         self.began = True
@@ -99,7 +103,7 @@ class Reply:
 
     def message(self) -> tuple[Message, dict[str, str]]:
         """The message for the history, valid whatever the model wrote, and by id why any call must not be run."""
-        text = strip_thinking("".join(self._text))
+        text = strip_thinking(self.text)
         if not self._calls:
             return {"role": "assistant", "content": text or "(no text)"}, {}
         calls, refused = [], {}
