@@ -74,3 +74,5 @@ class Pump:
         finally:
             # A widget holds back its next change until the kernel is idle about the last.
             self._publish_status("idle", "shell", message)
+            # The front end shows the last status that it got, and the cell is still running.
+            self._publish_status("busy", "shell")
