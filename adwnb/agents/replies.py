@@ -11,6 +11,7 @@ _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}]', re.DOTALL)
 _THINK_TAG = re.compile(r"<(/?)think(?:ing)?>")
 # Each object that never closes costs a pass over the rest of the text.
 _MOST_UNCLOSED = 8
+_UNCLOSED = "The JSON object never closes: a quote or a brace is missing."
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,16 @@ def _candidates(text: str) -> Iterator[_Candidate]:
     while unclosed < _MOST_UNCLOSED and (opening := _OBJECT_START.search(text, position)):
         start = opening.start()
         end = _closing_brace(text, start)
-        position = end or opening.end()
-        if end is None:
-            unclosed += 1
-            yield _Candidate(start, len(text), problem="The JSON object never closes: a quote or a brace is missing.")
-        elif not (unclosed and text[max(start - 80, 0) : start].rstrip().endswith(('":', "[", ","))):
-            yield _parse(text, start, end)
+        candidate = _parse(text, start, end) if end else _Candidate(start, len(text), problem=_UNCLOSED)
+        # A draft that breaks off inside thinking can seem to be closed by a brace of the answer.
+        if end is None or (candidate.value is None and text.find("</think", start, end) >= 0):
+            position, unclosed = opening.end(), unclosed + 1
+            yield candidate
+            continue
+        position = end
+        is_nested = unclosed and text[max(start - 80, 0) : start].rstrip().endswith(('":', "[", ","))
+        if not is_nested:
+            yield candidate
 
 
 def _closing_brace(text: str, start: int) -> int | None:

@@ -88,7 +88,7 @@ class Endpoint:
 
     def _read(self, turn: Turn, response: httpx2.Response, reply: wire.Reply) -> None:
         if "event-stream" not in response.headers.get("content-type", ""):
-            return self._take(turn, response.read(), reply)
+            return self._take(turn, response.read(), reply, streamed=False)
         # Reading to the end keeps the connection for the next request, if the end is marked.
         has_end = "content-length" in response.headers or "transfer-encoding" in response.headers
         for event in wire.events(response.iter_bytes()):
@@ -105,12 +105,14 @@ class Endpoint:
             raise Transient(f"The reply of {self._name(turn)} stopped before its end.")
         return None
 
-    def _take(self, turn: Turn, data: bytes, reply: wire.Reply) -> None:
+    def _take(self, turn: Turn, data: bytes, reply: wire.Reply, streamed: bool = True) -> None:
         try:
             chunk = json.loads(data.decode(errors="replace"))
             if error := chunk.get("error"):
                 reply.finish_reason = None
                 raise self._refusal(turn, 500, error, httpx2.Headers())
+            if "choices" not in chunk and not streamed:
+                raise ValueError
             text = reply.take(chunk)
         except (ValueError, AttributeError, LookupError, TypeError):
             sample = self._address.redact(data.decode(errors="replace"))[:80]
