@@ -1,0 +1,62 @@
+"""Asking the embedded model. Each reply is stored, so a resumed run does not wait for it again."""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import httpx2
+
+from adwnb.agents.backend import Turn
+from adwnb.agents.builtin.address import Address
+from adwnb.agents.builtin.endpoint import Endpoint
+from adwnb.agents.builtin.refusals import TooLong
+from adwnb.agents.builtin.wire import RequestBody
+from adwnb.agents.local.request import Request
+from adwnb.agents.local.server import shared_server
+from adwnb.agents.local.weights import ensure_model
+from adwnb.journal.conversation import Message
+from adwnb.schema.base import digest
+from adwnb.schema.errors import Failed
+
+
+def sample(turn: Turn, request: Request, name: str) -> str:
+    """The reply to `request`. `name` tells it from the others of this call, whose prompts may be the same."""
+    key = digest(turn.run_id, turn.conversation.name, name)
+    if (stored := turn.conversation.recall(key)) is not None:
+        return str(stored)
+    server = shared_server(ensure_model(turn.host))
+    try:
+        reply, usage = _connect(Address(server.url, server.key)).complete(turn, _Body(request, seed=int(key[:7], 16)))
+    except TooLong as error:
+        raise Failed(f"The prompt of /{turn.command.name} is too long for the embedded model. {error}") from None
+    notes: dict[str, Any] = {key: reply.text}
+    turn.host.record_reply(usage.model_copy(update={"cost_usd": 0.0}), **notes)
+    return reply.text
+
+
+@lru_cache(maxsize=1)
+def _connect(address: Address) -> Endpoint:
+    # With HTTP_PROXY set, the code in a prompt would otherwise leave the machine.
+    return Endpoint(address, httpx2.Client(trust_env=False))
+
+
+class _Body(RequestBody):
+    """One short exchange, sent in place of the conversation."""
+
+    def __init__(self, request: Request, seed: int) -> None:
+        messages = [{"role": "system", "content": request.system}, {"role": "user", "content": request.prompt}]
+        if request.begin:
+            messages.append({"role": "assistant", "content": request.begin})
+        self._fields: dict[str, Any] = {
+            "messages": messages,
+            "temperature": request.temperature,
+            "max_tokens": request.max_tokens,
+            "stop": request.stop,
+            "seed": seed,
+        }
+        if request.schema:
+            self._fields["response_format"] = {"type": "json_schema", "json_schema": {"schema": request.schema}}
+
+    def encode(self, history: list[Message], options: Mapping[str, Any]) -> bytes:
+        return json.dumps({**options, **self._fields}, ensure_ascii=False).encode(errors="replace")

@@ -1,0 +1,125 @@
+"""Repair by search: the model proposes, the tests decide, and whatever does not help is rolled back."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+from adwnb.agents.backend import Turn
+from adwnb.agents.local.attempts import attempts
+from adwnb.agents.local.edits import edits, meaning, special_cases
+from adwnb.agents.local.functions import Body, Function
+from adwnb.agents.local.request import Sample
+from adwnb.agents.local.suspects import Lead, find_lead
+from adwnb.schema.base import plural
+from adwnb.schema.checks import CheckResult, TestResult
+
+MAX_SECONDS = 180
+MAX_SAMPLES = 150
+MAX_LEADS = 3
+MAX_QUICK_TESTS = 20
+
+
+def beyond(reason: str) -> dict[str, Any]:
+    """The envelope of a task that the model cannot do."""
+    summary = (
+        f"This task is beyond the embedded model: {reason}. It only repairs small Python functions that a failing "
+        "test points at. For anything more, set OPENAI_API_KEY or OPENAI_BASE_URL to use a larger model."
+    )
+    return {"status": "fail", "summary": summary}
+
+
+def find_leads(turn: Turn, failures: list[TestResult]) -> list[Lead]:
+    """One lead for each function that comes first for some failure, among the first few failures."""
+    files, protected = turn.host.files(), GitIgnoreSpec.from_lines(turn.config.protected).match_file
+    leads: dict[str, Lead] = {}
+    for failure in failures[:MAX_QUICK_TESTS]:
+        lead = find_lead(failure, failures, turn.task, turn.worktree, files, protected)
+        if lead.suspects and len(leads) < MAX_LEADS:
+            leads.setdefault(f"{lead.suspects[0].module.path}:{lead.suspects[0]}", lead)
+    return list(leads.values())
+
+
+def to_fix(turn: Turn, check: CheckResult) -> list[TestResult]:
+    return [test for test in check.failures if test.label != "flaky" and test.id not in turn.config.known_failures]
+
+
+@dataclass
+class Search:
+    turn: Turn
+    sample: Sample
+    samples: int = 0
+    repaired: list[Function] = field(default_factory=list)
+    deadline: float = 0.0
+
+    def run(self) -> dict[str, Any]:
+        """Search from where the call began, and give the envelope. Stored samples make the same way again."""
+        self.turn.host.roll_back()
+        first = check = self.turn.host.check()
+        if not to_fix(self.turn, check):
+            reason = "no test fails" if check.passed else f"the checks name no failing test ({check.headline})"
+            return self._give_up(reason)
+        while failures := to_fix(self.turn, check):
+            if not (leads := find_leads(self.turn, failures)):
+                return self._give_up(f"{failures[0].id} leads to no Python function that it could rewrite")
+            if not (better := self._improve(leads, check)):
+                return self._give_up(f"{failures[0].id} still fails after {plural(self.samples, 'attempt')}")
+            check = better
+        fixed = plural(len(to_fix(self.turn, first)), "failing test")
+        summary = f"Changed {self._names()}, which fixed {fixed}, after {plural(self.samples, 'attempt')}."
+        return {"summary": summary, "commit_message": f"Fix {self._names()}"}
+
+    def _improve(self, leads: list[Lead], before: CheckResult) -> CheckResult | None:
+        """Leave the first edit that helps in the worktree, and give its check."""
+        tried: set[tuple[str, int, str | None]] = set()
+        for turns in zip(*(attempts(lead, self.turn.task) for lead in leads), strict=False):
+            for lead, attempt in zip(leads, turns, strict=True):
+                if self._spent():
+                    return None
+                self.samples += 1
+                self.turn.host.show_tool("rewrite", f"{attempt} (attempt {self.samples})")
+                function, reply = attempt.function, self.sample(attempt.request, f"{self.samples}: {attempt}")
+                # The clock starts here, so that a download of the model is not counted.
+                self.deadline = self.deadline or time.monotonic() + MAX_SECONDS
+                for body in edits(function, attempt.body(reply)):
+                    key = (function.module.path, function.node.lineno, meaning(body))
+                    if key in tried or key[2] in (None, meaning(function.body)):
+                        continue
+                    tried.add(key)
+                    if not special_cases(function, body, lead.test) and (after := self._try(function, body, before)):
+                        self.repaired.append(function)
+                        return after
+        return None
+
+    def _try(self, function: Function, body: Body, before: CheckResult) -> CheckResult | None:
+        started, path, after = time.monotonic(), function.module.path, None
+        try:
+            (self.turn.worktree / path).write_bytes(function.spliced(body))
+            after = self._better_than(before)
+        finally:
+            if after is None:
+                (self.turn.worktree / path).write_bytes(function.module.source)
+        self.turn.host.record_tool("try_edit", f"{function} in {path}", bool(after), time.monotonic() - started)
+        return after
+
+    def _better_than(self, before: CheckResult) -> CheckResult | None:
+        """The full check, if a test that failed now passes and nothing else is worse."""
+        host, failing = self.turn.host, [test.id for test in to_fix(self.turn, before)]
+        # An edit may loop for ever, so it gets little more time than the code took before.
+        seconds = 5 + 3 * sum(command.seconds for command in before.commands)
+        if not host.check(only=failing[:MAX_QUICK_TESTS], seconds=seconds).tests_passed:
+            return None
+        after = host.check(seconds=seconds)
+        fewer = {test.id for test in to_fix(self.turn, after)} < set(failing)
+        return after if fewer and after.tests_passed > before.tests_passed else None
+
+    def _spent(self) -> bool:
+        late = bool(self.deadline) and time.monotonic() > self.deadline
+        return late or self.samples >= min(MAX_SAMPLES, self.turn.config.limits.turns)
+
+    def _names(self) -> str:
+        return ", ".join(dict.fromkeys(f"{function} in {function.module.path}" for function in self.repaired))
+
+    def _give_up(self, reason: str) -> dict[str, Any]:
+        return beyond(f"its change to {self._names()} helped, but {reason}" if self.repaired else reason)
