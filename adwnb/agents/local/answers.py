@@ -6,9 +6,10 @@ from typing import Any
 from adwnb.agents.backend import Turn
 from adwnb.agents.commands import argument_text
 from adwnb.agents.local.attempts import describe
+from adwnb.agents.local.classify import classify
 from adwnb.agents.local.request import Request, Sample
 from adwnb.agents.local.search import beyond, find_leads, to_fix
-from adwnb.schema.envelopes import Analysis, Envelope, Review
+from adwnb.schema.envelopes import Analysis, Classification, Envelope, Review
 from adwnb.schema.output import clip
 
 SYSTEM = "You are a careful software engineer. You answer briefly, in JSON."
@@ -19,10 +20,6 @@ MAX_ITEMS = 5
 
 PLAN = "Say in `summary` what is wrong or missing. Say in `plan` how to change the code, in one or two sentences."
 QUESTIONS = {
-    "classify_issue": (
-        "Say in `summary` what the task asks for, in one short sentence. Then set `issue_class`: bug if something "
-        "is wrong, fails or crashes; feature if something new is wanted; chore for upkeep, such as renaming."
-    ),
     "bug": PLAN,
     "feature": PLAN,
     "chore": PLAN,
@@ -39,6 +36,8 @@ def answer(turn: Turn, sample: Sample) -> str:
     """The envelope's JSON, or the reply as it is where that is cut off, for the engine to correct."""
     if issubclass(turn.output_type, Review) and len(turn.host.diff()) > MAX_DIFF:
         return json.dumps({"approved": False} | beyond("the change is too long for it to read"))
+    if turn.command.builtin and turn.output_type is Classification:
+        return json.dumps(classify(_task(turn), sample))
     asked = len(turn.conversation.prompts)
     schema, known = _schema(turn), _known_facts(turn)
     request = Request(SYSTEM, _prompt(turn), 0.0 if asked == 1 else 0.7, max_tokens=700, schema=schema)
@@ -53,16 +52,19 @@ def answer(turn: Turn, sample: Sample) -> str:
         if isinstance(value, str) and len(value) == schema["properties"].get(name, {}).get("maxLength"):
             values[name] = _whole_sentences(value)
     if issubclass(turn.output_type, Review) and not values["approved"]:
-        values["findings"] = [{"severity": "blocking", "summary": f"The change is not enough: {values['summary']}"}]
+        values["findings"] = [{"severity": "blocking", "summary": f"Not what the task asks: {values['summary']}"}]
     return json.dumps(values | known, ensure_ascii=False)
+
+
+def _task(turn: Turn) -> str:
+    return argument_text(turn.arguments[0]) if turn.arguments else turn.task
 
 
 def _prompt(turn: Turn) -> str:
     command = turn.command
     if command.builtin:
-        task = argument_text(turn.arguments[0]) if turn.arguments else turn.task
         question = QUESTIONS.get(command.name, f"{command.description}. {ANALYSIS}")
-        parts = [*_material(turn, task), question]
+        parts = [*_material(turn, _task(turn)), question]
     else:
         parts = [clip(command.render(turn.arguments), 4000), _fields(turn)]
     if turn.previous is not None and command.name not in QUESTIONS:
@@ -77,8 +79,6 @@ def _prompt(turn: Turn) -> str:
 def _material(turn: Turn, task: str) -> list[str]:
     """What the model would have looked up, if it could use tools."""
     name, heading = turn.command.name, f"Task: {clip(task, 1200)}"
-    if name == "classify_issue":
-        return [heading]
     if name in ("review", "document"):
         lines = [
             line for line in turn.host.diff().split("\n") if not line.startswith(("diff --git", "index ", "--- a/"))

@@ -55,6 +55,8 @@ class _Body(RequestBody):
             "stop": request.stop,
             "seed": seed,
         }
+        if request.choices:
+            self._fields["grammar"] = "root ::= " + " | ".join(map(json.dumps, request.choices))
         if request.schema:
             self._fields["response_format"] = {"type": "json_schema", "json_schema": {"schema": request.schema}}
 

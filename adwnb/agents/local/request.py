@@ -15,6 +15,7 @@ class Request:
     max_tokens: int
     begin: str = ""
     stop: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
     schema: dict[str, Any] | None = None
 
 

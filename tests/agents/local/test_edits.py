@@ -9,7 +9,7 @@ def function(source):
 
 
 def test_comments_and_layout_survive_a_rewrite():
-    old = function("def f(x):\n    # Why.\n    y = 'a'\n    z = 0\n    return x\n")
+    old = function("def f(x):\n    'Doc.'\n    # Why.\n    y = 'a'\n    z = 0\n    return x\n")
     assert list(edits(old, ('    y = "a"', "    z = 0", "    return -x"))) == [
         ("    # Why.", "    y = 'a'", "    z = 0", "    return -x")
     ]
