@@ -1,1 +1,21 @@
-"""adwnb."""
+"""From a task to a tested, reviewed branch, with coding agents, in a notebook."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from adwnb import gates as gates
+    from adwnb.api import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    """Load the engine on first use, so that `import adwnb` and short commands stay quick."""
+    if name == "gates":
+        return import_module("adwnb.gates")
+    if not name.startswith("_") and name in (api := import_module("adwnb.api")).__all__:
+        return getattr(api, name)
+    raise AttributeError(f"module 'adwnb' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*import_module("adwnb.api").__all__, "gates"]

@@ -27,7 +27,9 @@ class Bench:
 
     def __init__(self, worktree: Worktree) -> None:
         repository = worktree.repository
-        self.folder = TreeFolder(repository, worktree.private / "bench" / repository.root.name, worktree.private / "bench.index")
+        self.folder = TreeFolder(
+            repository, worktree.private / "bench" / repository.root.name, worktree.private / "bench.index"
+        )
         self.shell = Shell(repository.root, self.folder.path)
         self._scratch = worktree.private / "reports"
 

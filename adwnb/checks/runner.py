@@ -22,6 +22,9 @@ class Checker:
         self._bench = Bench(worktree)
         self._cache = worktree.private / "results"
 
+    def end_strays(self) -> None:
+        self._bench.shell.end_strays(of_others=True)
+
     def run(
         self, name: str, commands: list[str], tree: str, seconds: float, only: Sequence[str] = (), fresh: bool = False
     ) -> CheckRun:

@@ -52,6 +52,11 @@ class Record:
         return [self.steps[phase_id] for phase_id in ids]
 
     @property
+    def is_blank(self) -> bool:
+        """Whether nothing has been paid for or changed yet."""
+        return not self.model_calls and self.tree == self.start.base_tree
+
+    @property
     def cost_usd(self) -> float | None:
         return self.known_usd if self.cost_is_known else None
 
@@ -139,6 +144,7 @@ class Record:
                 step.memory[event.key] = event.result
             case events.CallStarted():
                 step.calls[event.conversation] = event
+                step.called_at[event.conversation] = self.position
             case events.ModelCalled():
                 step.model_calls += 1
                 self.model_calls[event.conversation] += 1

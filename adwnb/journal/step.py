@@ -26,6 +26,7 @@ class Step:
     superseded: bool = False
     children: "list[Step]" = field(default_factory=list)
     calls: dict[str, CallStarted] = field(default_factory=dict)
+    called_at: dict[str, int] = field(default_factory=dict)
     model_calls: int = 0
     memory: dict[str, Stored] = field(default_factory=dict)
     request: Request | None = None

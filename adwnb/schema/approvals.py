@@ -34,9 +34,20 @@ class Decision(Frozen):
     edited_plan: str | None = None
     at: datetime = Field(default_factory=now)
 
+    @property
+    def passed(self) -> bool:
+        return self.choice == "approve"
+
     def __str__(self) -> str:
         verb = {"approve": "Approved", "revise": "Changes requested", "reject": "Rejected"}[self.choice]
         return f"{verb} by {self.by}" + (f": {self.note}" if self.note else "")
+
+
+class Feedback(Frozen):
+    """A person's request for changes, as an agent gets it."""
+
+    requested_changes: str
+    plan_as_edited: str | None = None
 
 
 class Approval(Result):
@@ -46,7 +57,7 @@ class Approval(Result):
 
     @property
     def passed(self) -> bool:
-        return self.decision.choice == "approve"
+        return self.decision.passed
 
     def evidence(self) -> Evidence:
         return Evidence(kind="approval", tree=self.tree, holds=self.passed, note=self.text())

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from adwnb.schema.base import Frozen, plural
 from adwnb.schema.results import LABELS, Evidence, Result
@@ -37,6 +37,12 @@ class Envelope(Result):
         return "\n".join([self.summary, *(f"{name}: {value}" for name, value in self.details().items())])
 
 
+class OpenEnvelope(Envelope):
+    """For a command whose own fields adwnb does not know: they are kept as they come."""
+
+    model_config = ConfigDict(extra="allow")
+
+
 class Classification(Envelope):
     issue_class: Annotated[IssueClass, BeforeValidator(_as_word)]
 
@@ -54,6 +60,13 @@ class Plan(Envelope):
 
     def text(self) -> str:
         return f"{self.summary}\n\n{self.plan}"
+
+
+def handover(plan: object) -> BaseModel | None:
+    """A phase's `plan` argument as an agent gets it. People also write a plan themselves, as text."""
+    if isinstance(plan, BaseModel) or plan is None:
+        return plan
+    return Plan(summary="A plan by the engineer", plan=str(plan)) if plan else None
 
 
 class Change(Envelope):

@@ -94,6 +94,7 @@ class PhaseStarted(InPhase):
     after: str | None = None
     replaces: str | None = None
     aside: bool = False
+    concludes: bool = False
     cell: str | None = None
     tree: str
 

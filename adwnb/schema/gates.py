@@ -62,7 +62,7 @@ class RunView(Protocol):
 
     @property
     def earlier_files(self) -> list[str]:
-        """What the run had changed before this call."""
+        """What had changed before this call, since the conversation that it continues began."""
 
     @property
     def follows_hand_edit(self) -> bool:
@@ -71,8 +71,8 @@ class RunView(Protocol):
     def diff(self) -> str:
         """The whole change of the run so far."""
 
-    def run_check(self, command: str) -> CheckResult:
-        """Run a command on the present tree as checks are run."""
+    def run_check(self, command: str | None = None) -> CheckResult:
+        """Run the default check set on the present tree, or `command` in the same way."""
 
 
 Gate = Callable[[Any, RunView], GateReport]

@@ -26,10 +26,6 @@ _SETTINGS = (
 _INHERITED_PLACES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}
 
 
-class GitFailed(Failed):
-    pass
-
-
 @dataclass(frozen=True)
 class Git:
     cwd: Path
@@ -49,7 +45,7 @@ class Git:
         except FileNotFoundError:
             raise UsageError("adwnb needs the git program, and it is not on PATH.") from None
         if done.returncode:
-            raise GitFailed(f"git {args[0]} failed: {' '.join(done.stderr.decode(errors='replace').split())}")
+            raise Failed(f"git {args[0]} failed: {' '.join(done.stderr.decode(errors='replace').split())}")
         return done.stdout
 
     def __call__(self, *args: str, stdin: bytes = b"") -> str:
@@ -59,7 +55,7 @@ class Git:
         """The output, or None where git says no."""
         try:
             return self(*args)
-        except GitFailed:
+        except Failed:
             return None
 
     def fields(self, command: str, *args: str) -> list[str]:

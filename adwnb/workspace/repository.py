@@ -1,11 +1,13 @@
 """The user's repository, as a store of trees, commits and refs. Its index and files are only ever read."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from adwnb.schema.errors import UsageError
-from adwnb.workspace.git import Git, GitFailed
+from adwnb.schema.errors import Failed, UsageError
+from adwnb.workspace.git import Git, nul_separated
 
 _PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/")
 
@@ -22,7 +24,7 @@ class Repository:
             raise UsageError(f"{folder} is not a folder. Name a git repository as the repo.")
         try:
             root, git_dir = Git(folder)("rev-parse", "--show-toplevel", "--git-common-dir").split("\n")
-        except GitFailed as error:
+        except Failed as error:
             cause = "" if "not a git repository" in str(error) else f" ({error})"
             raise UsageError(f"{folder} is not a git repository{cause}. Name one, or run `git init` there.") from None
         return cls(Path(root), (folder / git_dir).resolve())
@@ -59,6 +61,24 @@ class Repository:
 
     def diff(self, old: str, new: str) -> str:
         return self.git.raw("diff-tree", "-p", "-M", *_PLAIN_DIFF, old, new).decode(errors="replace")
+
+    def overlay(self, tree: str, source: str, paths: Collection[str]) -> str:
+        """`tree`, with each of `paths` as it is in `source`, or gone if it is not there."""
+        fields = self.git.fields("diff-tree", "-r", "--raw", "--no-renames", tree, source) if paths else []
+        wanted = set(paths)
+        differing = [(line.split(), path) for line, path in zip(fields[::2], fields[1::2], strict=True)]
+        # Sorted by mode, removals come first, which makes room where a file and a folder trade places.
+        entries = sorted(f"{line[1]} {line[3]}\t{path}" for line, path in differing if path in wanted)
+        if len(entries) in (0, len(differing)):
+            return source if entries else tree
+        with TemporaryDirectory() as scratch:
+            git = self.git.using(GIT_INDEX_FILE=Path(scratch, "index"))
+            git("read-tree", tree)
+            git("update-index", "--replace", "-z", "--index-info", stdin=nul_separated(entries))
+            return git("write-tree")
+
+    def read(self, tree: str, path: str) -> bytes:
+        return self.git.raw("cat-file", "blob", f"{tree}:{path}")
 
     def commit(self, tree: str, parent: str, message: str) -> str:
         text = message.replace("\0", "").strip() + "\n"

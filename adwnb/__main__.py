@@ -1,0 +1,3 @@
+from adwnb.cli.main import main
+
+main()

@@ -1,0 +1,48 @@
+"""The names that `import adwnb` offers and that need the engine."""
+
+from adwnb.engine.decorator import phase
+from adwnb.engine.phase import Phase
+from adwnb.engine.run import Run
+from adwnb.engine.start import open_run as open
+from adwnb.engine.start import start
+from adwnb.phases import analyze, approve, build, check, classify, command, document, plan, review, ship, verify
+from adwnb.schema.checks import CheckResult
+from adwnb.schema.envelopes import Analysis, Change, Classification, Envelope, Finding, Plan, Review
+from adwnb.schema.errors import AdwnbError, Failed, Paused, Rejected, UsageError
+from adwnb.schema.gates import GateReport
+from adwnb.ui import results
+
+results.register()
+
+__all__ = [
+    "AdwnbError",
+    "Analysis",
+    "Change",
+    "CheckResult",
+    "Classification",
+    "Envelope",
+    "Failed",
+    "Finding",
+    "GateReport",
+    "Paused",
+    "Phase",
+    "Plan",
+    "Rejected",
+    "Review",
+    "Run",
+    "UsageError",
+    "analyze",
+    "approve",
+    "build",
+    "check",
+    "classify",
+    "command",
+    "document",
+    "open",
+    "phase",
+    "plan",
+    "review",
+    "ship",
+    "start",
+    "verify",
+]

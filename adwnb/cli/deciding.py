@@ -1,0 +1,46 @@
+"""`approve`, `revise` and `reject`. They only record the decision; `resume` acts on it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adwnb.cli.looking import journal_of
+from adwnb.cli.options import HERE, Json, Repo, RunId
+from adwnb.cli.printing import print_state
+from adwnb.journal.decisions import Ballot
+from adwnb.journal.views import edited_plan
+from adwnb.schema.approvals import Choice
+from adwnb.schema.errors import UsageError
+from adwnb.ui.text import printable
+
+Note = Annotated[str, typer.Argument(metavar="NOTE", help="Why, or what should change.")]
+
+
+def approve(run_id: RunId, note: Note = "", repo: Repo = HERE, as_json: Json = False) -> None:
+    """Approve what a run waits on. If you have edited its plan.md, that is the plan which is approved."""
+    _decide("approve", run_id, note, repo, as_json)
+
+
+def revise(run_id: RunId, note: Note, repo: Repo = HERE, as_json: Json = False) -> None:
+    """Request changes: the note goes to the agent, and the run asks again."""
+    _decide("revise", run_id, note, repo, as_json)
+
+
+def reject(run_id: RunId, note: Note = "", repo: Repo = HERE, as_json: Json = False) -> None:
+    """Reject what a run waits on, which ends the run."""
+    _decide("reject", run_id, note, repo, as_json)
+
+
+def _decide(choice: Choice, run_id: str, note: str, repo: Path, as_json: bool) -> None:
+    journal, state = journal_of(run_id, repo)
+    if (request := journal.record.request) is None:
+        raise UsageError(f"Run {run_id} is {state.status}, and waits for no decision.")
+    ballot, plan = Ballot(journal.folder, request.id), edited_plan(journal, request)
+    if not ballot.cast(choice, note, via="cli", edited_plan=plan):
+        raise UsageError(f"That is decided already. {ballot.read()}. Go on with `adwnb resume {run_id}`.")
+    if as_json:
+        print_state(state, as_json)
+    else:
+        edits = ", with your edits to the plan" if plan else ""
+        print(printable(f"{ballot.read()}{edits}. Go on with `adwnb resume {run_id}`."))

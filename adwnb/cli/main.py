@@ -1,0 +1,62 @@
+"""The commands, and how their errors end the process."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adwnb.cli import deciding, looking, running
+from adwnb.cli.options import HERE, Repo
+from adwnb.schema.errors import AdwnbError, Failed
+from adwnb.ui.text import printable
+
+app = typer.Typer(
+    help="Take a task to a tested, reviewed branch, with coding agents doing the writing.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _command in (
+    running.run,
+    running.resume,
+    deciding.approve,
+    deciding.revise,
+    deciding.reject,
+    looking.status,
+    looking.diff,
+):
+    app.command()(_command)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def lab(
+    context: typer.Context,
+    notebook: Annotated[str, typer.Argument(help="A bundled notebook's name, or a notebook's path.")] = "sdlc",
+    repo: Repo = HERE,
+    run_id: Annotated[str | None, typer.Option(metavar="ID", help="Open the notebook on this run.")] = None,
+) -> None:
+    """Open JupyterLab on your own copy of a notebook. Other options go to JupyterLab."""
+    from adwnb.cli.lab import lab
+
+    passed = context.args
+    if notebook.startswith("-"):  # with no notebook named, the first of JupyterLab's options lands here
+        notebook, passed = "sdlc", [notebook, *passed]
+    raise typer.Exit(lab(notebook, repo, run_id, passed))
+
+
+@app.command()
+def demo(folder: Annotated[Path | None, typer.Argument(help="Where to make the demo's repository.")] = None) -> None:
+    """Make a small repository with a bug, and have it fixed."""
+    from adwnb.cli.demo import demo
+
+    raise typer.Exit(demo(folder))
+
+
+def main() -> None:
+    try:
+        app()
+    except (AdwnbError, OSError) as error:
+        print(f"adwnb: {printable(str(error))}", file=sys.stderr)
+        sys.exit(error.exit_code if isinstance(error, AdwnbError) else Failed.exit_code)

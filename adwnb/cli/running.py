@@ -1,0 +1,57 @@
+"""`run` and `resume`."""
+
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from adwnb.cli.options import HERE, Json, Repo, RunId
+from adwnb.cli.printing import print_state
+from adwnb.schema.config import Approvals
+from adwnb.schema.errors import EXIT_CODES
+from adwnb.schema.state import State
+
+_APPROVALS_HELP = "Whether approvals ask a person, or pass on record."
+
+
+def run(
+    task: Annotated[str, typer.Argument(help="What should be done.")],
+    workflow: Annotated[str, typer.Option(metavar="NAME|PATH", help="The notebook to run.")] = "sdlc",
+    repo: Repo = HERE,
+    run_id: Annotated[str | None, typer.Option(metavar="ID", help="Name the run, or take up that one.")] = None,
+    new: Annotated[bool, typer.Option("--new", help="Start another run, even if this task has one.")] = False,
+    with_changes: Annotated[bool, typer.Option("--with-changes", help="Bring uncommitted files along.")] = False,
+    approvals: Annotated[Approvals, typer.Option(help=_APPROVALS_HELP)] = "ask",
+    as_json: Json = False,
+) -> None:
+    """Take a task to a tested, reviewed branch.
+
+    Exits 0 accepted, 1 rejected, 2 bad usage, 3 failed, 75 waiting for a person.
+    """
+    from adwnb.headless.execute import run_workflow
+
+    state = run_workflow(
+        task, repo=repo, workflow=workflow, run_id=run_id, approvals=approvals, new=new, with_changes=with_changes
+    )
+    _conclude(state, repo, as_json)
+
+
+def resume(
+    run_id: RunId,
+    repo: Repo = HERE,
+    reload_config: Annotated[bool, typer.Option("--reload-config", help="Take up changed settings.")] = False,
+    approvals: Annotated[Approvals | None, typer.Option(help=_APPROVALS_HELP)] = None,
+    as_json: Json = False,
+) -> None:
+    """Go on with a run that waits or has failed. Nothing that is finished is paid for again."""
+    from adwnb.headless.execute import resume_workflow
+
+    _conclude(resume_workflow(run_id, repo=repo, approvals=approvals, reload=reload_config), repo, as_json)
+
+
+def _conclude(state: State, repo: Path, as_json: bool) -> NoReturn:
+    from adwnb.headless.attended import attend
+
+    state = attend(state, repo)
+    print_state(state, as_json)
+    raise typer.Exit(EXIT_CODES.get(state.status, EXIT_CODES["failed"]))

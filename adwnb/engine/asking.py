@@ -1,0 +1,69 @@
+"""Asking a person, with the run's lock released for as long as they think."""
+
+from adwnb.engine import steps
+from adwnb.engine.evidence import latest_evidence
+from adwnb.engine.session import Session
+from adwnb.journal.decisions import Ballot
+from adwnb.journal.step import Step
+from adwnb.schema.approvals import Decision, Request, Subject
+from adwnb.schema.base import digest
+from adwnb.schema.errors import Paused
+from adwnb.schema.events import ApprovalDecided, ApprovalRequested
+from adwnb.ui.displays import current_display
+
+
+class RunMoved(BaseException):
+    """The run or its files changed while we waited, so the call starts over from the journal.
+
+    Not an Exception, which a phase function on the way might catch.
+    """
+
+
+def ask(
+    session: Session, step: Step, key: str, subject: Subject, prompt: str, text: str, *, needs_person: bool = False
+) -> Decision:
+    """The request's id names the exact text or tree, so a decision can never be taken for one on another."""
+    tree = session.worktree.snapshot() if subject == "diff" else ""
+    request_id = f"{step.id}-{digest(key, text, tree)[:8]}"
+    if request_id in step.decisions:
+        return step.decisions[request_id]
+    request = Request(id=request_id, run_id=session.run_id, subject=subject, prompt=prompt, text=text, tree=tree)
+    if not step.request or step.request.id != request_id:
+        session.journal.append(ApprovalRequested(phase_id=step.id, request=request))
+    ballot = Ballot(session.folder, request_id)
+    if session.approvals == "auto" and not needs_person and ballot.cast("approve", via="auto", by="approvals=auto"):
+        session.notice(f"{step.name}: approved automatically.")
+    decision = ballot.read() or _wait(session, step, request, ballot)
+    session.journal.append(ApprovalDecided(phase_id=step.id, request_id=request_id, decision=decision))
+    return decision
+
+
+def for_display(session: Session, request: Request) -> Request:
+    if not request.tree:
+        return request
+    diff = session.repository.diff(session.record.start.base_tree, request.tree)
+    return request.model_copy(update={"diff": diff, "evidence": latest_evidence(session.record)})
+
+
+def _wait(session: Session, step: Step, request: Request, ballot: Ballot) -> Decision:
+    run_id = session.run_id
+    paused = Paused(
+        f"{request.prompt} Decide with `adwnb approve {run_id}`, `adwnb revise {run_id} NOTE` or "
+        f"`adwnb reject {run_id} NOTE`, then `adwnb resume {run_id}`."
+    )
+    for waiting in step.lineage():
+        steps.stop_step(session, waiting, paused)
+    session.write_state()
+    shown = for_display(session, request)
+    session.unlock()
+    try:
+        current_display().ask(shown, ballot)
+    finally:
+        moved = session.lock()
+    if moved or session.worktree.snapshot() != session.record.tree:
+        raise RunMoved
+    if not (decision := ballot.read()):
+        raise paused
+    for waiting in step.lineage():
+        steps.resume_step(session, waiting)
+    return decision

@@ -1,0 +1,92 @@
+"""What the engine lends a backend for one agent call."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from adwnb.engine.checking import DEFAULT, commands_of
+from adwnb.engine.session import Session
+from adwnb.engine.view import CallView
+from adwnb.journal.conversation import Conversation, Message
+from adwnb.journal.step import Step
+from adwnb.schema.checks import CheckResult
+from adwnb.schema.errors import Failed
+from adwnb.schema.events import CallStarted, ModelCalled, ToolCalled
+from adwnb.schema.output import Output
+from adwnb.schema.state import title
+from adwnb.schema.usage import Usage, money
+from adwnb.ui.protocol import Activity
+
+
+class CallHost:
+    def __init__(
+        self,
+        session: Session,
+        step: Step,
+        call: CallStarted,
+        conversation: Conversation,
+        view: CallView,
+        activity: Activity,
+    ) -> None:
+        self._session, self._step, self._call = session, step, call
+        self._conversation, self._view, self._activity = conversation, view, activity
+        self._book_costs()
+
+    def before_model_call(self) -> None:
+        record, limits = self._session.record, self._session.config.limits
+        if record.known_usd >= limits.usd:
+            spent, key = f"budget of {money(limits.usd)} is spent ({money(record.known_usd)})", "usd"
+        elif record.tokens >= limits.tokens:
+            spent, key = f"budget of {limits.tokens:,} tokens is spent", "tokens"
+        elif self._step.model_calls >= limits.turns:
+            spent, key = f"limit of {limits.turns} turns is reached", "turns"
+        else:
+            return
+        resume = f"adwnb resume {self._session.run_id} --reload-config"
+        raise Failed(f"{self._step.name}: the {spent}. To go on, raise limits.{key} and run `{resume}`.")
+
+    def record_reply(self, usage: Usage, message: Message | None = None, **notes: Any) -> None:
+        self._conversation.add_paid(usage, message, notes)
+        self._book_costs()
+
+    def record_tool(self, name: str, detail: str, ok: bool, seconds: float) -> None:
+        event = ToolCalled(phase_id=self._step.id, tool=name, detail=title(detail, 200), ok=ok, seconds=seconds)
+        self._session.journal.append(event)
+
+    def show_text(self, text: str) -> None:
+        self._activity.text(text)
+
+    def show_tool(self, name: str, detail: str) -> None:
+        self._activity.tool(name, detail)
+
+    def notice(self, text: str) -> None:
+        self._session.notice(text)
+
+    def shell(self, command: str, seconds: float | None = None) -> Output:
+        return self._session.shell.run(command, seconds or self._session.config.limits.command_seconds)
+
+    def check(self, only: Sequence[str] = (), seconds: float | None = None) -> CheckResult:
+        session = self._session
+        commands, limit = commands_of(session.config, DEFAULT), seconds or session.config.limits.check_seconds
+        return session.checker.run(DEFAULT, commands, session.worktree.snapshot(), limit, only).result
+
+    def files(self) -> list[str]:
+        return self._session.repository.files(self._view.tree_before)
+
+    def changed_files(self) -> list[str]:
+        return self._view.changed_files
+
+    def diff(self) -> str:
+        return self._view.diff()
+
+    def roll_back(self) -> None:
+        self._session.worktree.restore(self._view.tree_before)
+
+    def _book_costs(self) -> None:
+        """Copy costs from the conversation to the journal, those that a crash came between too."""
+        session, call = self._session, self._call
+        for usage in self._conversation.usages[session.record.model_calls[call.conversation] :]:
+            event = ModelCalled(
+                phase_id=call.phase_id, conversation=call.conversation, command=call.command, usage=usage
+            )
+            session.journal.append(event)
+        self._activity.cost(session.record.cost_usd, session.config.limits.usd)

@@ -1,0 +1,113 @@
+"""Finding the journal that a task belongs to, or beginning one."""
+
+import re
+import secrets
+import unicodedata
+from itertools import count
+
+from filelock import FileLock
+
+from adwnb.agents.registry import load_backend
+from adwnb.engine.checking import require_checks
+from adwnb.engine.launch import current_launch
+from adwnb.engine.settings import completed
+from adwnb.journal.journal import Journal
+from adwnb.journal.runs import find_journal, newest_first, open_journal
+from adwnb.schema.base import listing, short
+from adwnb.schema.config import Approvals, Config
+from adwnb.schema.config_file import load_config, runs_folder
+from adwnb.schema.errors import UsageError
+from adwnb.schema.events import RunStarted
+from adwnb.schema.state import title
+from adwnb.ui.displays import current_display
+from adwnb.workspace.places import project_home
+from adwnb.workspace.repository import Repository
+from adwnb.workspace.uncommitted import commit_uncommitted
+
+DEFAULT_WORKFLOW = "sdlc"
+
+
+class Opening:
+    def __init__(self, repository: Repository, task: str, workflow: str, approvals: Approvals, with_changes: bool):
+        self._repository, self._task, self._workflow = repository, task, workflow
+        self._approvals, self._with_changes = approvals, with_changes
+        self._runs = runs_folder(repository.root)
+        self.resumed = False
+
+    def launched(self, run_id: str | None) -> Journal | None:
+        """The run that `adwnb run` has chosen for this kernel, if the notebook asks for no other."""
+        launch = current_launch()
+        journal = find_journal(self._runs, launch.run_id) if launch and run_id in (None, launch.run_id) else None
+        return journal if journal and journal.record.start.task == self._task else None
+
+    def journal(self, run_id: str | None, *, new: bool) -> Journal:
+        home = project_home(self._repository.root)
+        home.mkdir(parents=True, exist_ok=True)
+        # So that two processes which start the same task at once share one run.
+        with FileLock(home / "start.lock"):
+            found = self._named(run_id, new=new) if run_id else None if new else self._newest()
+            self.resumed = found is not None
+            # The letter keeps papermill from reading the id as a number.
+            return found or self._begin(run_id or f"r{secrets.token_hex(4)[:7]}")
+
+    def _named(self, run_id: str, *, new: bool) -> Journal | None:
+        journal = find_journal(self._runs, run_id)
+        if journal and journal.record.start.task != self._task:
+            raise UsageError(f"Run {run_id} exists with another task: {title(journal.record.start.task)!r}.")
+        if journal and new:
+            raise UsageError(f"Run {run_id} exists, so a new run needs another id.")
+        return journal
+
+    def _newest(self) -> Journal | None:
+        starts = (s for s in newest_first(self._runs) if (s.task, s.workflow) == (self._task, self._workflow))
+        if (start := next(starts, None)) is None:
+            return None
+        journal = open_journal(self._runs, start.run_id)
+        if self._with_changes and start.base_commit == start.head_commit and self._repository.uncommitted():
+            return None
+        under_way = journal.record.standing[0] not in ("accepted", "rejected") and not journal.record.is_blank
+        return journal if under_way or start.head_commit == self._repository.head()[0] else None
+
+    def _begin(self, run_id: str) -> Journal:
+        repository = self._repository
+        config, head = load_config(repository.root), repository.head()
+        base_commit, base_tree = commit_uncommitted(repository, *head) if self._with_changes else head
+        event = RunStarted(
+            run_id=run_id,
+            task=self._task,
+            workflow=self._workflow,
+            approvals=self._approvals,
+            config=self._usable(completed(config, repository, base_tree)),
+            head_commit=head[0],
+            base_commit=base_commit,
+            base_tree=base_tree,
+            branch_name=self._free_branch(run_id),
+        )
+        try:
+            journal = Journal.create(self._runs / run_id, event)
+        except (PermissionError, NotADirectoryError, FileExistsError) as error:
+            raise UsageError(f"Runs cannot be kept in {self._runs} ({error.strerror}). Set runs_dir.") from None
+        self._announce(event)
+        return journal
+
+    def _usable(self, config: Config) -> Config:
+        # Another workflow may only investigate, so it is stopped at its first writing agent instead.
+        if self._workflow == DEFAULT_WORKFLOW:
+            require_checks(config)
+        load_backend(config).require()
+        return config
+
+    def _announce(self, event: RunStarted) -> None:
+        notice = current_display().notice
+        notice(f"Started run {event.run_id} from {short(event.head_commit)}, on the branch {event.branch_name}.")
+        if not self._with_changes and (left_out := self._repository.uncommitted()):
+            notice(f"Not committed, so left out: {listing(left_out)}. --with-changes brings them along.", "warning")
+
+    def _free_branch(self, run_id: str) -> str:
+        plain = unicodedata.normalize("NFKD", title(self._task)).encode("ascii", "ignore").decode().lower()
+        slug = "-".join(re.findall(r"[a-z0-9]+", plain)[:5])[:40].strip("-")
+        # git cannot have a branch and a folder of branches under one name.
+        prefix = "adwnb-" if self._repository.resolve("refs/heads/adwnb") else "adwnb/"
+        stem = prefix + "-".join(filter(None, [slug, run_id]))
+        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        return next(name for name in names if not self._repository.resolve(f"refs/heads/{name}"))

@@ -1,0 +1,159 @@
+"""`ph`: what a phase function works with."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from adwnb.engine import asking, checking
+from adwnb.engine.call import AgentCall, Order
+from adwnb.engine.invocation import AgentOptions, Invocation
+from adwnb.engine.stored import load, store
+from adwnb.journal.step import Step
+from adwnb.schema.approvals import Decision, Subject
+from adwnb.schema.base import listing
+from adwnb.schema.checks import CheckResult
+from adwnb.schema.config import Config
+from adwnb.schema.envelopes import Envelope
+from adwnb.schema.events import CallStarted, Logged, Remembered
+from adwnb.schema.gates import Gate
+from adwnb.schema.output import Output, clip
+
+if TYPE_CHECKING:
+    from adwnb.engine.run import Run
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+
+_DIFF_CHARACTERS = 100_000
+
+
+class Phase:
+    """A phase that was cut short runs again from its top, and each method then returns what it returned before."""
+
+    def __init__(self, run: "Run", step: Step, call: Invocation) -> None:
+        self.run = run
+        self.options = call.options
+        self.unclaimed = list(step.children)
+        self._session = run.session
+        self._step = step
+        self._redo = call.redo
+        self._counts: Counter[str] = Counter()
+
+    @property
+    def id(self) -> str:
+        return self._step.id
+
+    @property
+    def task(self) -> str:
+        return self.run.task
+
+    @property
+    def worktree(self) -> Path:
+        return self._session.worktree.path
+
+    @property
+    def config(self) -> Config:
+        return self._session.config
+
+    @property
+    def tree(self) -> str:
+        """The hash of what is in the worktree now."""
+        return self._session.worktree.snapshot()
+
+    @overload
+    def call(self, command: str, *arguments: object, output_type: type[M], **options: Any) -> M: ...
+
+    @overload
+    def call(self, command: str, *arguments: object, **options: Any) -> Envelope: ...
+
+    def call(  # type: ignore[misc]
+        self,
+        command: str,
+        *arguments: object,
+        previous: BaseModel | None = None,
+        output_type: type[BaseModel] = Envelope,
+        gates: Sequence[Gate] = (),
+        retries: int | None = None,
+        model: str | None = None,
+        instructions: str = "",
+        continues: CallStarted | None = None,
+    ) -> BaseModel:
+        """Have an agent carry out a slash command, and return its envelope once the gates pass it.
+
+        `previous` is handed to the agent. `continues`, from `last_call`, goes on in that conversation.
+        """
+        asked = AgentOptions(model, instructions, gates, retries)
+        options = replace(
+            asked,
+            model=self.options.model or model,
+            instructions="\n\n".join(filter(None, [instructions, self.options.instructions])),
+            gates=[*gates, *self.options.gates],
+            retries=retries if self.options.retries is None else self.options.retries,
+        )
+        order = Order(self._session.commands.get(command), arguments, previous, output_type, options, continues)
+        key = self._next_key(order.command.name.replace("/", "-"))
+        return self._remembered(key, lambda: AgentCall(self._session, self._step, key, order).complete(), output_type)
+
+    def last_call(self, *commands: str, phase_id: str | None = None) -> CallStarted | None:
+        """The run's latest finished call of one of `commands`, or of any in the phase `phase_id`."""
+        calls = [
+            call
+            for step in self._session.record.live
+            for call in step.calls.values()
+            if Path(call.conversation).stem in step.memory and (call.command in commands or step.id == phase_id)
+        ]
+        return calls[-1] if calls else None
+
+    def latest(self, result_type: type[M]) -> M | None:
+        """The run's latest result of exactly this type."""
+        ends = [step.end for step in sorted(self._session.record.live, key=lambda step: step.ended_at) if step.end]
+        found = [end.result for end in ends if end.result.model == result_type.__name__]
+        return result_type.model_validate(found[-1].value) if found else None
+
+    def diff_for_agent(self) -> str:
+        """The run's diff, cut to a size that suits a prompt."""
+        repository, base, tree = self._session.repository, self._session.record.start.base_tree, self.tree
+        diff = repository.diff(base, tree)
+        if len(diff) <= _DIFF_CHARACTERS:
+            return diff or "No file has changed."
+        files = listing(list(repository.changes(base, tree)), 300)
+        commit = self._session.record.start.base_commit
+        return f"{clip(diff, _DIFF_CHARACTERS)}\nFor the rest, run `git diff {commit} -- FILE` on: {files}"
+
+    def shell(self, command: str, seconds: float | None = None) -> Output:
+        """Run a command in the worktree. A non-zero exit is no error: look at `.ok`."""
+        limit = seconds or self.config.limits.command_seconds
+        return self.once("shell", lambda: self._session.shell.run(command, limit), Output)
+
+    def check(self, name: str = "default") -> CheckResult:
+        """Run a check set on the present tree. Returned from the phase, the result is evidence."""
+        session, step = self._session, self._step
+        return self.once("check", lambda: checking.run_set(session, step, name, fresh=self._redo), CheckResult)
+
+    def ask(self, subject: Subject, prompt: str, text: str = "") -> Decision:
+        """Have a person decide on `text`, or on the present diff. Raises `Paused` when nobody is there."""
+        return asking.ask(self._session, self._step, self._next_key("ask"), subject, prompt, text)
+
+    def log(self, **facts: object) -> None:
+        """Put facts in the journal."""
+        event = Logged(phase_id=self.id, facts=to_jsonable_python(facts, fallback=repr))
+        self.once("log", lambda: self._session.journal.append(event))
+
+    def once(self, label: str, action: Callable[[], T], returns: Any = Any) -> T:
+        """Do something that must not be done again if this phase is cut short later and continued."""
+        return self._remembered(self._next_key(f"{label}:"), action, returns)
+
+    def _remembered(self, key: str, action: Callable[[], T], returns: Any) -> T:
+        if key not in self._step.memory:
+            self._session.journal.append(Remembered(phase_id=self.id, key=key, result=store(action(), key)))
+        value: T = load(self._step.memory[key], returns)
+        return value
+
+    def _next_key(self, label: str) -> str:
+        self._counts[label] += 1
+        return label if self._counts[label] == 1 else f"{label}.{self._counts[label]}"

@@ -1,0 +1,92 @@
+"""The handle on a run that notebooks hold."""
+
+from pathlib import Path
+
+from adwnb.engine import checkout, steps
+from adwnb.engine.asking import for_display
+from adwnb.engine.cursor import Cursor
+from adwnb.engine.evidence import latest_evidence
+from adwnb.engine.finish import finish
+from adwnb.engine.launch import current_launch
+from adwnb.engine.rewind import rewind
+from adwnb.engine.session import Session
+from adwnb.journal.step import Step
+from adwnb.schema.approvals import Request
+from adwnb.schema.errors import UsageError, suggest
+from adwnb.schema.results import Evidence, Outcome
+from adwnb.schema.state import State
+
+
+class Run:
+    """Made by `adw.start` or `adw.open`, and passed to each phase."""
+
+    def __init__(self, session: Session, *, opened: bool = False) -> None:
+        self.session = session
+        self.cursor = Cursor(session.record, self._changed_command, opened=opened)
+        self.id = session.run_id
+        self.task = session.record.start.task
+        self.workflow = session.record.start.workflow
+        self.repo: Path = session.repository.root
+        self.folder: Path = session.folder
+        self.worktree: Path = session.worktree.path
+
+    @property
+    def state(self) -> State:
+        return self._fresh().state
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        """The last verdict of each kind, with the tree that it is about."""
+        return latest_evidence(self._fresh().record)
+
+    @property
+    def request(self) -> Request | None:
+        """What the run waits for a person to decide."""
+        request = self._fresh().record.request
+        return for_display(self.session, request) if request else None
+
+    def diff(self) -> str:
+        """The whole change so far, from the base commit to the files in the worktree."""
+        session = self._fresh()
+        return session.repository.diff(session.record.start.base_tree, checkout.present_tree(session))
+
+    def finish(
+        self, accepted: bool = True, reason: str = "", *, name: str | None = None, redo: bool = False
+    ) -> Outcome:
+        """Bring stale evidence up to date, and accept the run if all of it holds. Otherwise raises `Rejected`."""
+        if isinstance(accepted, str):
+            raise UsageError(f"accepted must be True or False, not {accepted!r}.")
+        outcome = finish(self, bool(accepted), reason, name=name, redo=redo)
+        if (launch := current_launch()) and launch.run_id == self.id:
+            launch.receipt.touch()
+        return outcome
+
+    def rewind(self, to: str) -> None:
+        """Go back to where the phase named `to` began. It and all later ones are superseded, and their work kept."""
+        with self.session.locked():
+            steps.account_for_changes(self.session)
+            rewind(self.session, self._step_named(to), "you asked for it")
+            self.session.write_state()
+
+    def __repr__(self) -> str:
+        return str(self.state)
+
+    def _repr_html_(self) -> str | None:
+        return self.state._repr_html_()
+
+    def _fresh(self) -> Session:
+        self.session.journal.refresh()
+        return self.session
+
+    def _step_named(self, name: str) -> Step:
+        named = {step.name: step for step in self.session.record.top}
+        if name not in named:
+            raise UsageError(f"Run {self.id} has no phase {name!r}. {suggest(name, named)}")
+        return named[name]
+
+    def _changed_command(self, step: Step) -> str | None:
+        calls = [call for inner in step.family() for call in inner.calls.values()]
+        commands = self.session.commands
+        return next(
+            (call.command for call in calls if commands.get(call.command).fingerprint != call.fingerprint), None
+        )

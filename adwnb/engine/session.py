@@ -1,0 +1,102 @@
+"""One process's access to a run: its journal, its worktree and its lock."""
+
+import errno
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from adwnb.agents.backend import Backend
+from adwnb.agents.commands import Commands
+from adwnb.agents.registry import load_backend
+from adwnb.checks.runner import Checker
+from adwnb.journal.journal import Journal
+from adwnb.journal.record import Record
+from adwnb.journal.views import state_of, write_state
+from adwnb.schema.config import Approvals, Config
+from adwnb.schema.errors import Failed
+from adwnb.schema.state import State
+from adwnb.ui.displays import current_display
+from adwnb.ui.protocol import Tone
+from adwnb.workspace.repository import Repository
+from adwnb.workspace.shell import Shell
+from adwnb.workspace.worktree import Worktree
+
+_MACHINE_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.ENOMEM, errno.EMFILE}
+
+
+class Session:
+    def __init__(self, repository: Repository, journal: Journal, approvals: Approvals | None = None) -> None:
+        self.repository = repository
+        self.journal = journal
+        self.approvals = approvals or journal.record.start.approvals
+        self.worktree = Worktree(repository, self.run_id)
+        self.shell = Shell(repository.root, self.worktree.path)
+        self.commands = Commands(repository.root)
+        self.local = threading.local()
+        """`local.phase` is the phase that this thread is inside."""
+        self._lock = FileLock(journal.folder / ".lock")
+
+    @property
+    def run_id(self) -> str:
+        return self.journal.folder.name
+
+    @property
+    def folder(self) -> Path:
+        return self.journal.folder
+
+    @property
+    def record(self) -> Record:
+        return self.journal.record
+
+    @property
+    def config(self) -> Config:
+        return self.journal.record.config
+
+    @property
+    def state(self) -> State:
+        return state_of(self.journal, self.worktree.path)
+
+    @cached_property
+    def checker(self) -> Checker:
+        return Checker(self.worktree)
+
+    @cached_property
+    def backend(self) -> Backend:
+        backend = load_backend(self.config)
+        backend.require()
+        return backend
+
+    def notice(self, text: str, tone: Tone = "info") -> None:
+        current_display().notice(text, tone)
+
+    def write_state(self) -> None:
+        write_state(self.journal, self.worktree.path)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the run's one writer, with everything read that others wrote."""
+        try:
+            self.lock()
+            yield
+        except OSError as error:
+            if error.errno not in _MACHINE_FAULTS:
+                raise
+            raise Failed(f"The machine stopped run {self.run_id}: {error}. Mend that and resume.") from error
+        finally:
+            self.unlock()
+
+    def lock(self) -> bool:
+        """Take the lock, and say whether another process has written in the meantime."""
+        try:
+            self._lock.acquire(timeout=1)
+        except Timeout:
+            self.notice(f"Another process is working on run {self.run_id}. Waiting for its phase to end.")
+            self._lock.acquire()
+        return self.journal.refresh()
+
+    def unlock(self) -> None:
+        self._lock.release()

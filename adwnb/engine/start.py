@@ -1,0 +1,85 @@
+"""Starting a run, or finding the one to go on with."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+from adwnb.agents.commands import Commands
+from adwnb.engine import checkout
+from adwnb.engine.opening import Opening
+from adwnb.engine.run import Run
+from adwnb.engine.session import Session
+from adwnb.engine.settings import changed_config, reload_config
+from adwnb.journal.runs import checked_run_id, open_journal
+from adwnb.schema.config import Approvals
+from adwnb.schema.config_file import runs_folder
+from adwnb.schema.errors import UsageError
+from adwnb.workspace.repository import Repository
+
+
+def start(
+    task: str | int,
+    *,
+    repo: str | Path = ".",
+    run_id: str | None = None,
+    workflow: str = "sdlc",
+    approvals: Approvals = "ask",
+    new: bool = False,
+    with_changes: bool = False,
+    requires: Sequence[str] = (),
+) -> Run:
+    """Start a run on `task`, or go on with the newest one of this task and workflow.
+
+    That one is taken if it is unfinished or began at the present HEAD, unless `new` is set. `with_changes` brings
+    along what is not committed. `requires` names slash commands that must exist.
+    """
+    text, repository = _checked_task(task), Repository.find(repo)
+    _check_parameters(approvals, new=new, with_changes=with_changes)
+    _check_commands(repository, requires)
+    run_id = None if run_id in (None, "") else checked_run_id(run_id)
+    opening = Opening(repository, text, workflow, approvals, with_changes)
+    session = Session(repository, opening.launched(run_id) or opening.journal(run_id, new=new), approvals)
+    if opening.resumed:
+        _take_up(session)
+    with session.locked():
+        checkout.catch_up(session)
+        session.write_state()
+    return Run(session)
+
+
+def open_run(run_id: str, repo: str | Path = ".") -> Run:
+    """A run as it stands. Phases called on it act on its present tree, and never rewind it."""
+    repository = Repository.find(repo)
+    return Run(Session(repository, open_journal(runs_folder(repository.root), run_id)), opened=True)
+
+
+def _checked_task(task: object) -> str:
+    if type(task) not in (str, int) or not str(task).strip():
+        cause = "is empty" if task is None or isinstance(task, str) else f"must be text, not {task!r}"
+        raise UsageError(f"The task {cause}. Say what should be done.")
+    return str(task).encode(errors="replace").decode().strip()
+
+
+def _check_parameters(approvals: object, **flags: object) -> None:
+    if approvals not in get_args(Approvals):
+        raise UsageError(f"approvals must be 'ask' or 'auto', not {approvals!r}.")
+    for name, value in flags.items():
+        if not isinstance(value, bool):
+            raise UsageError(f"{name} must be True or False, not {value!r}.")
+
+
+def _check_commands(repository: Repository, requires: Sequence[str]) -> None:
+    commands = Commands(repository.root)
+    commands.all()
+    for name in [requires] if isinstance(requires, str) else requires:
+        commands.get(name)
+
+
+def _take_up(session: Session) -> None:
+    changed = changed_config(session)
+    session.notice(f"Resuming run {session.run_id} ({session.state.status}). new=True or --new starts another.")
+    if changed and session.record.is_blank:
+        reload_config(session)
+    elif changed:
+        take_up = f"`adwnb resume {session.run_id} --reload-config` takes up the new ones"
+        session.notice(f"The settings have changed since it began, and it keeps its own. {take_up}.", "warning")

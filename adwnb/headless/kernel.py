@@ -1,0 +1,44 @@
+"""A kernel of this very interpreter, for one notebook."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import KernelManager
+
+
+class _OwnKernel(KernelManager):
+    @property
+    def kernel_spec(self) -> KernelSpec:
+        # IPython's history is an SQLite file that parallel kernels would queue for.
+        argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--HistoryManager.enabled=False"]
+        return KernelSpec(argv=argv, display_name="Python 3", language="python")
+
+
+@contextmanager
+def running_kernel(cwd: Path, env: Mapping[str, str]) -> Iterator[KernelManager]:
+    """It talks over sockets in a private folder, so no port can collide and nobody else can connect."""
+    with TemporaryDirectory(prefix="adwnb-", dir="/tmp") as sockets:  # a socket's path must be short
+        kernel = _OwnKernel(
+            transport="ipc",
+            ip=f"{sockets}/kernel",
+            connection_file=f"{sockets}/kernel.json",
+            client_class="jupyter_client.asynchronous.AsyncKernelClient",
+        )
+        kernel.start_kernel(cwd=str(cwd), env={**os.environ, **env}, stdout=subprocess.DEVNULL)
+        try:
+            yield kernel
+        except KeyboardInterrupt:
+            # Shutting down interrupts the cell first, which lets its phase end commands and record its work.
+            kernel.shutdown_kernel()
+            raise
+        finally:
+            if kernel.has_kernel:
+                kernel.signal_kernel(9)
+                kernel.finish_shutdown(pollinterval=0.005)
+                kernel.cleanup_resources()

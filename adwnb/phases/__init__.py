@@ -1,0 +1,30 @@
+"""The built-in phases, one file each."""
+
+from adwnb.phases import refresh
+from adwnb.phases.analyze import analyze
+from adwnb.phases.approve import approve
+from adwnb.phases.build import build
+from adwnb.phases.check import check
+from adwnb.phases.classify import classify
+from adwnb.phases.command import command
+from adwnb.phases.document import document
+from adwnb.phases.plan import plan
+from adwnb.phases.review import review
+from adwnb.phases.ship import ship
+from adwnb.phases.verify import verify
+
+refresh.register()
+
+__all__ = [
+    "analyze",
+    "approve",
+    "build",
+    "check",
+    "classify",
+    "command",
+    "document",
+    "plan",
+    "review",
+    "ship",
+    "verify",
+]

@@ -1,0 +1,84 @@
+from dataclasses import dataclass
+
+from adwnb.engine.decorator import phase
+from adwnb.engine.evidence import refreshed, subjects
+from adwnb.engine.loop import improve
+from adwnb.engine.phase import Phase
+from adwnb.phases.fix import fix
+from adwnb.phases.verify import verify_again
+from adwnb.schema.approvals import Approval, Decision, Feedback
+from adwnb.schema.envelopes import Envelope, Plan
+from adwnb.schema.errors import Rejected, UsageError
+
+MOST_REVISIONS = 20
+
+
+@phase(kind="engineer", owner="engineer", description="Have a person agree to the plan, or to the diff")
+def approve(ph: Phase, subject: Envelope | None = None, prompt: str = "") -> Envelope | Approval:
+    """Ask about a plan (or any envelope), or with none about the present diff, and return what was approved.
+
+    Requested changes go to the agent, and then it asks again. It never returns anything unapproved.
+    """
+    if subject is None or hasattr(subject, "changed_files"):
+        approval = approve_diff(ph, prompt)
+        return subject or approval
+    if not isinstance(subject, Envelope):
+        raise UsageError(f"approve takes a plan, or nothing for the diff; not a {type(subject).__name__}.")
+    return _Draft(ph, subject, prompt).approved()
+
+
+def approve_diff(ph: Phase, prompt: str = "") -> Approval:
+    def ask() -> Approval:
+        for name in subjects(ph.run.session.record, "check"):
+            refreshed(ph.run, "check", name)
+        return Approval(decision=_unless_rejected(ph.ask("diff", prompt or "Approve this change?")), tree=ph.tree)
+
+    def rework(approval: Approval) -> None:
+        fix(ph.run, Feedback(requested_changes=approval.decision.note))
+        verify_again(ph)
+
+    approval = improve(lambda: ph.once("approval", ask, Approval), rework, MOST_REVISIONS)
+    _require_approval(approval.decision)
+    return approval
+
+
+@dataclass
+class _Draft:
+    ph: Phase
+    envelope: Envelope
+    prompt: str
+
+    def approved(self) -> Envelope:
+        decision = improve(self._ask, self._revise, MOST_REVISIONS)
+        _require_approval(decision)
+        if decision.edited_plan and isinstance(self.envelope, Plan):
+            return self.envelope.model_copy(update={"plan": decision.edited_plan})
+        return self.envelope
+
+    def _ask(self) -> Decision:
+        if isinstance(self.envelope, Plan):
+            return _unless_rejected(self.ph.ask("plan", self.prompt or "Approve this plan?", self.envelope.plan))
+        return _unless_rejected(self.ph.ask("question", self.prompt or "Go ahead?", self.envelope.text()))
+
+    def _revise(self, decision: Decision) -> None:
+        feedback = Feedback(requested_changes=decision.note, plan_as_edited=decision.edited_plan)
+        self.envelope = revise(self.ph.run, self.envelope, feedback)
+
+
+@phase(kind="agent", owner="planner", description="Rework a plan as a person has asked")
+def revise(ph: Phase, draft: Envelope, feedback: Feedback) -> Envelope:
+    if author := ph.last_call(phase_id=draft.phase_id):
+        return ph.call(author.command, ph.task, previous=feedback, output_type=type(draft), continues=author)
+    notes = f"Change this draft as follows: {feedback.requested_changes}"
+    return ph.call("/feature", ph.task, previous=draft, instructions=notes, output_type=type(draft))
+
+
+def _unless_rejected(decision: Decision) -> Decision:
+    if decision.choice == "reject":
+        raise Rejected(f"{str(decision).rstrip('.')}.", by_person=True)
+    return decision
+
+
+def _require_approval(decision: Decision) -> None:
+    if not decision.passed:
+        raise Rejected(f"Still not approved after {MOST_REVISIONS} revisions. {decision}", by_person=True)

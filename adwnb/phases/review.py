@@ -1,0 +1,33 @@
+from adwnb import gates
+from adwnb.engine.decorator import phase
+from adwnb.engine.loop import improve
+from adwnb.engine.phase import Phase
+from adwnb.phases.fix import fix
+from adwnb.phases.verify import verify_again
+from adwnb.schema.base import plural
+from adwnb.schema.envelopes import Plan, Review, handover
+from adwnb.schema.errors import Rejected
+
+
+@phase(kind="agent", owner="reviewer", description="Judge the diff against the task, and send back what blocks it")
+def review(ph: Phase, plan: Plan | str | None = None) -> Review:
+    """Review, with up to `limits.review_rounds` rounds of rework. Raises `Rejected` if a finding still blocks."""
+
+    def rework(verdict: Review) -> None:
+        fix(ph.run, verdict)
+        verify_again(ph)
+
+    rounds = ph.config.limits.review_rounds
+    verdict = improve(lambda: read_diff(ph, plan), rework, rounds)
+    if not verdict.passed:
+        findings = "; ".join(map(str, verdict.blocking[:3]))
+        raise Rejected(f"The review says no after {plural(rounds, 'round')} of rework: {findings}", result=verdict)
+    return verdict
+
+
+def read_diff(ph: Phase, plan: Plan | str | None) -> Review:
+    """One reviewer's verdict on the present diff, from a conversation of its own."""
+    tree = ph.tree
+    checks = [e.note for e in ph.run.evidence if e.kind == "check" and e.tree == tree] or ["None has run on this tree."]
+    arguments = ph.task, ph.diff_for_agent(), "\n".join(checks)
+    return ph.call("/review", *arguments, previous=handover(plan), output_type=Review, gates=[gates.verdict_consistent])

@@ -1,0 +1,39 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from adwnb.testing import ScriptedModel
+from tests.project import honest_script, make_repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# For the few tests that install a package or download the embedded model.
+OUTER_ENV = dict(os.environ)
+KEPT = ("PATH", "LANG", "CI", "TERM", "RUSTUP_HOME", "ADWNB_TEST_", "PYTEST_")
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(tmp_path_factory, monkeypatch):
+    """No test sees a key, a login or a git identity of this machine."""
+    for name in [name for name in os.environ if not name.startswith(KEPT)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return make_repo(tmp_path / "calc")
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with ScriptedModel(**honest_script()) as scripted:
+        for name, value in scripted.env.items():
+            monkeypatch.setenv(name, value)
+        yield scripted
