@@ -6,11 +6,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 import adwnb
+from adwnb.headless.notebooks import Workflow, find_workflow, workflow_of
 from adwnb.journal.files import create_file
 from adwnb.schema.base import digest
-from adwnb.schema.bundled import NOTEBOOKS
 from adwnb.schema.config_file import runs_folder
-from adwnb.schema.errors import UsageError, suggest
+from adwnb.schema.errors import UsageError
 from adwnb.ui.copies import filled_copy
 from adwnb.ui.displays import current_display
 from adwnb.workspace.places import project_home
@@ -32,41 +32,27 @@ def lab(
 
 def notebook_to_open(notebook: str, root: Path, run_id: str | None) -> Path:
     copies = project_home(root) / "notebooks"
+    is_path = notebook.endswith(".ipynb") or os.sep in notebook
+    if is_path and not Path(notebook).is_file():
+        raise UsageError(f"There is no notebook at {notebook}. Check the path, or leave it out to open sdlc.")
     if run_id is None:
-        source = _find(notebook)
-        return source if _is_path(notebook) else _own_copy(source, copies / source.name, {"repo": str(root)})
+        if is_path:
+            return Path(notebook).resolve()
+        workflow = find_workflow(notebook, root)
+        return _own_copy(workflow, copies / f"{workflow.name}.ipynb", {"repo": str(root)})
     run = adwnb.open(run_id, repo=root)
-    name = Path(run.workflow).stem
-    # Only the notebook that made the run is sure to replay it, so the nearest thing to that one comes first.
-    known = [folder / f"{name}.ipynb" for folder in (run.folder, copies, NOTEBOOKS)]
-    source = _find(notebook) if _is_path(notebook) else next(filter(Path.is_file, known), None)
-    if source is None:
-        raise UsageError(f"Run {run.id} has the workflow {name}, whose notebook was not found. Give its path too.")
+    # A run that began in JupyterLab came from the user's copy, and only the notebook that made it is sure to replay it.
+    folder = copies.parent if (copies / f"{run.workflow}.ipynb").exists() else root
+    workflow = find_workflow(notebook, root) if is_path else workflow_of(run.folder, run.workflow, folder)
     parameters = {"task": run.task, "repo": str(root), "run_id": run.id, "workflow": run.workflow}
-    return _own_copy(source, copies / f"{name}-{run.id}.ipynb", parameters)
+    return _own_copy(workflow, copies / f"{workflow.name}-{run.id}.ipynb", parameters)
 
 
-def _is_path(notebook: str) -> bool:
-    return notebook.endswith(".ipynb") or os.sep in notebook
-
-
-def _find(notebook: str) -> Path:
-    if _is_path(notebook):
-        path = Path(notebook).expanduser()
-        if not path.is_file():
-            raise UsageError(f"There is no notebook at {notebook}. Check the path, or leave it out to open sdlc.")
-        return path.resolve()
-    bundled = {path.stem: path for path in NOTEBOOKS.glob("*.ipynb")}
-    if notebook not in bundled:
-        raise UsageError(f"There is no bundled notebook named {notebook!r}. {suggest(notebook, bundled)}")
-    return bundled[notebook]
-
-
-def _own_copy(source: Path, copy: Path, parameters: Mapping[str, str]) -> Path:
-    if not copy.exists() and create_file(copy, filled_copy(source, parameters)):
-        current_display().notice(f"Made your own copy of {source.stem}: {copy}")
+def _own_copy(workflow: Workflow, copy: Path, parameters: Mapping[str, str]) -> Path:
+    if not copy.exists() and create_file(copy, filled_copy(workflow.name, workflow.notebook, parameters)):
+        current_display().notice(f"Made your own copy of {workflow.name}: {copy}")
     else:
-        current_display().notice(f"Opening your copy of {source.stem} (delete it to get a fresh one): {copy}")
+        current_display().notice(f"Opening your copy of {workflow.name} (delete it to get a fresh one): {copy}")
     return copy
 
 

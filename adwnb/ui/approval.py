@@ -34,7 +34,7 @@ class ApprovalWidget:
 
     def ask(self) -> None:
         """Wait for the decision. Where the kernel cannot wait, return at once and leave the buttons working."""
-        show_request(self._request, None, self._card)
+        show_request(self._request, None, self._card, "waiting")
         self._below.show_widget(self._controls)
         if self._pump is None:
             self._message.value = "Decide, then run this cell again."

@@ -13,7 +13,7 @@ class Slot:
     """A place in the running cell's output. Whatever is shown in it replaces what was there."""
 
     def __init__(self) -> None:
-        self._id = secrets.token_hex(16)
+        self.id = secrets.token_hex(16)
         self._used = False
 
     def show(self, html: str, text: str) -> None:
@@ -26,10 +26,10 @@ class Slot:
         self.show("", "")
 
     def _publish(self, value: object, *, raw: bool) -> None:
-        display(value, raw=raw, display_id=self._id, update=self._used)
+        display(value, raw=raw, display_id=self.id, update=self._used)
         self._used = True
 
 
-def show_request(request: Request, decision: Decision | None, slot: Slot | None = None) -> None:
-    parts = (request.prompt, request.text, request.diff, str(decision or ""))
-    (slot or Slot()).show(render("request", request=request, decision=decision), "\n\n".join(filter(None, parts)))
+def show_request(request: Request, decision: Decision | None, slot: Slot, template: str = "request") -> None:
+    html = render(template, request=request, decision=decision, anchor=f"adw-{slot.id}")
+    slot.show(html, "\n\n".join(filter(None, (request.prompt, request.text, request.diff, str(decision or "")))))

@@ -30,9 +30,9 @@ class PlainDisplay:
 
     def ask(self, request: Request, ballot: Ballot) -> None:
         if self.in_kernel:
-            from adwnb.ui.outputs import show_request
+            from adwnb.ui.outputs import Slot, show_request
 
-            show_request(request, ballot.read())
+            show_request(request, ballot.read(), Slot())
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class Progress:
             self.text("\n")
 
     def cost(self, spent_usd: float | None, budget_usd: float) -> None:
-        self.spending = "cost unknown" if spent_usd is None else f"{money(spent_usd)} of {money(budget_usd)}"
+        self.spending = "cost unknown" if spent_usd is None else f"run total {money(spent_usd)} of {money(budget_usd)}"
 
     @property
     def tail(self) -> list[str]:

@@ -17,5 +17,7 @@ def one_line(text: str, limit: int = 100) -> str:
 
 
 def duration(seconds: float) -> str:
+    if seconds < 1:
+        return "<1 s"
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"

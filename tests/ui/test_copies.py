@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from adwnb.schema.errors import UsageError
 from adwnb.ui.copies import assign, filled_copy
 
-CELL = 'note = "é"; task = ""  # What to do\nrepo: str = (\n    "."\n)\napprovals = "ask"'
+CELL = 'note = "é"; task = ""  # What to do\nrepo: str = (\n    "."\n)\nrun_id = None\napprovals = "ask"'
 
 
 def code_cell(source, *tags):
@@ -26,17 +26,13 @@ def test_any_text_arrives_as_the_same_text(task, repo, run_id):
     assert "# What to do" in code
 
 
-def test_a_copy_of_an_executed_notebook_starts_clean(tmp_path):
+def test_a_copy_of_an_executed_notebook_starts_clean():
     cells = [code_cell("task = ''", "parameters"), code_cell("task = 'x'", "injected-parameters"), code_cell("1")]
-    source = tmp_path / "n.ipynb"
-    source.write_text(json.dumps({"cells": cells, "metadata": {"papermill": {}}}), encoding="utf-8-sig")
-    copy = json.loads(filled_copy(source, {"task": "y"}))
+    copy = json.loads(filled_copy("n", json.dumps({"cells": cells, "metadata": {"papermill": {}}}), {"task": "y"}))
     assert [("".join(cell["source"]), cell["outputs"]) for cell in copy["cells"]] == [("task = 'y'", []), ("1", [])]
     assert copy["metadata"] == {}
 
 
-@pytest.mark.parametrize(("text", "message"), [("{", "cannot be read"), ('{"cells": []}', "no cell tagged")])
-def test_a_bad_notebook_is_a_usage_error(tmp_path, text, message):
-    (tmp_path / "n.ipynb").write_text(text)
-    with pytest.raises(UsageError, match=message):
-        filled_copy(tmp_path / "n.ipynb", {"task": "y"})
+def test_a_parameters_cell_that_is_not_python_is_a_usage_error():
+    with pytest.raises(UsageError, match="parameters cell of mine"):
+        filled_copy("mine", json.dumps({"cells": [code_cell("%time task = 1", "parameters")]}), {"task": "y"})

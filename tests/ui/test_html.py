@@ -7,6 +7,7 @@ from adwnb.schema.checks import CheckResult, CommandResult, TestResult
 from adwnb.schema.envelopes import Analysis, Change, Classification, Envelope, Finding, Plan, Review
 from adwnb.schema.output import Output
 from adwnb.schema.results import Evidence, Outcome, Result, Shipment
+from adwnb.schema.state import State
 from adwnb.ui.html import render
 from adwnb.ui.markdown import markdown_html
 from adwnb.ui.results import register
@@ -107,3 +108,13 @@ def test_markdown_fetches_nothing_and_hides_nothing():
     assert 'href="javascript' not in html
     assert "<!-- one -->" in page.text
     assert "(two)" in page.text
+
+
+def test_a_state_shows_what_is_known():
+    register()
+    texts = dict.fromkeys(("reason", "task", "branch_name", "worktree"), ODD)
+    unknown = dict.fromkeys(("phase", "issue_number", "issue_class", "plan_file", "cost_usd"))
+    text = Page(State(run_id="r1", status="waiting", workflow="sdlc", **texts, **unknown)._repr_html_()).text
+    assert "Run r1 · waiting · cost unknown" in text
+    assert text.count(SHOWN) == 4
+    assert "None" not in text
