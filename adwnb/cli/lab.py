@@ -86,4 +86,4 @@ def _serve(home: Path, notebook: Path, jupyter_args: Sequence[str]) -> None:
         "--FileContentsManager.checkpoints_class=adwnb.ui.server.CheckpointsApart",
     ]
     as_root = ["--allow-root"] if os.geteuid() == 0 and "--allow-root" not in jupyter_args else []
-    LabApp.launch_instance([*settings, *as_root, *jupyter_args])
+    LabApp.launch_instance([*settings, *as_root, *jupyter_args])  # type: ignore[no-untyped-call]

@@ -115,6 +115,6 @@ def test_a_state_shows_what_is_known():
     texts = dict.fromkeys(("reason", "task", "branch_name", "worktree"), ODD)
     unknown = dict.fromkeys(("phase", "issue_number", "issue_class", "plan_file", "cost_usd"))
     text = Page(State(run_id="r1", status="waiting", workflow="sdlc", **texts, **unknown)._repr_html_()).text
-    assert "Run r1 · waiting · cost unknown" in text
+    assert "Run r1 · waiting · cost unknown" in " ".join(text.split())
     assert text.count(SHOWN) == 4
     assert "None" not in text
