@@ -31,8 +31,9 @@ class Attempt:
     line: int | None = None
 
     def __str__(self) -> str:
-        what = "all" if self.line is None else f"line {self.line + 1}"
-        return f"{what} of {self.function} in {self.function.module.path}"
+        function = self.function
+        line = "" if self.line is None else f", line {function.span.stop - len(function.body) + self.line}"
+        return f"{function} in {function.module.path}{line}"
 
     def body(self, reply: str) -> Body:
         if self.line is None:

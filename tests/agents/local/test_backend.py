@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from adwnb.agents.local import LocalBackend, model
 from adwnb.schema.config import Limits
-from adwnb.schema.envelopes import Review
+from adwnb.schema.envelopes import Classification, Review
 from adwnb.testing import ScriptedModel
 
 CODE = 'def double(x):\n    """Twice x."""\n    return x + 2\n\n\ndef half(x):\n    return x * 2\n'
@@ -23,7 +23,7 @@ def replies(monkeypatch):
     def step(request):
         return texts.pop(0) if len(texts) > 1 else texts[0]
 
-    with ScriptedModel(**{name: [step] for name in ("implement", "review", "count")}) as scripted:
+    with ScriptedModel(**{name: [step] for name in ("implement", "review", "classify_issue", "count")}) as scripted:
         monkeypatch.setattr(model, "ensure_model", lambda host: None)
         monkeypatch.setattr(model, "shared_server", lambda path: SimpleNamespace(url=scripted.url, key="dummy"))
         yield SimpleNamespace(play=lambda *more: texts.extend(more), requests=scripted.requests)
@@ -98,3 +98,10 @@ def test_a_users_command_is_held_to_its_own_type(project, replies):
     body = replies.requests[0].body
     assert body["response_format"]["json_schema"]["schema"]["required"] == ["names"]
     assert "List the functions for: lib" in body["messages"][1]["content"]
+
+
+def test_a_classification_is_the_models_choice_among_the_three(project, replies):
+    replies.play(" chore")
+    envelope = respond(project({"lib.py": CODE}).turn("classify_issue", "Tidy\nup", Classification))
+    assert Classification(**envelope).issue_class == "chore"
+    assert replies.requests[0].messages[-1]["content"].endswith("Issue: Tidy up\nLabel:")
