@@ -37,3 +37,12 @@ def model(monkeypatch):
         for name, value in scripted.env.items():
             monkeypatch.setenv(name, value)
         yield scripted
+
+
+@pytest.fixture
+def embedded_model(clean_environment, monkeypatch):
+    """The machine's own copy of the embedded model, so that it is downloaded once and not for each test."""
+    monkeypatch.setenv("XDG_CACHE_HOME", OUTER_ENV.get("XDG_CACHE_HOME", f"{OUTER_ENV.get('HOME', '')}/.cache"))
+    for name in OUTER_ENV:
+        if name.startswith(("HF_HUB_", "HF_ENDPOINT", "SSL_CERT_")):
+            monkeypatch.setenv(name, OUTER_ENV[name])

@@ -1,4 +1,3 @@
-import os
 import runpy
 import subprocess
 
@@ -9,14 +8,6 @@ from adwnb.schema.errors import UsageError
 from adwnb.testing import ScriptedModel, call
 
 FIX = call("edit_file", path="pagination.py", old="total // per_page", new="-(-total // per_page)")
-
-
-@pytest.fixture(autouse=True)
-def no_key_and_no_git_identity(monkeypatch, tmp_path):
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "AGENT_CLI_TOOL", "ADWNB_MODEL"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
 
 
 def test_the_demo_uses_the_users_endpoint_and_shows_what_came_of_it(tmp_path, monkeypatch, capfd):
@@ -46,7 +37,7 @@ def test_a_folder_with_files_in_it_is_refused(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
-def test_with_no_key_the_embedded_model_writes_a_correct_fix(tmp_path, capfd):
+def test_with_no_key_the_embedded_model_writes_a_correct_fix(embedded_model, tmp_path, capfd):
     assert demo(tmp_path / "demo") == 0
     assert "the embedded SmolLM2" in capfd.readouterr().out
 

@@ -30,7 +30,7 @@ def test_a_damaged_model_is_one_line_that_names_the_file(tmp_path, capfd):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
-def test_the_server_wants_its_key_and_dies_with_a_killed_owner():
+def test_the_server_wants_its_key_and_dies_with_a_killed_owner(embedded_model):
     with subprocess.Popen([sys.executable, "-c", OWNER], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as owner:
         pid, url = owner.stdout.readline().decode().split()
         server = psutil.Process(int(pid))
