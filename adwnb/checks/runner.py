@@ -28,7 +28,7 @@ class Checker:
     def run(
         self, name: str, commands: list[str], tree: str, seconds: float, only: Sequence[str] = (), fresh: bool = False
     ) -> CheckRun:
-        path = self._cache / f"{digest(tree, commands, list(only))}.jsonl"
+        path = self._cache / f"{digest(tree, commands, list(only), seconds)}.jsonl"
         cached = path.exists() and not fresh
         if cached:
             executions = [Execution.model_validate_json(line) for line in path.read_bytes().splitlines()]

@@ -12,7 +12,7 @@ from adwnb.journal.decisions import Ballot
 from adwnb.journal.views import edited_plan
 from adwnb.schema.approvals import Choice
 from adwnb.schema.errors import UsageError
-from adwnb.ui.text import printable
+from adwnb.schema.text import printable
 
 Note = Annotated[str, typer.Argument(metavar="NOTE", help="Why, or what should change.")]
 

@@ -14,9 +14,9 @@ from adwnb.headless.execute import run_workflow
 from adwnb.schema.config_file import load_config
 from adwnb.schema.errors import EXIT_CODES, UsageError
 from adwnb.schema.state import State
+from adwnb.schema.text import printable
 from adwnb.schema.usage import money
 from adwnb.ui.terminal import print_diff
-from adwnb.ui.text import printable
 from adwnb.workspace.git import Git
 
 # Its files end in .txt here, so that no tool takes them for part of adwnb.

@@ -41,9 +41,7 @@ def notebook_to_open(notebook: str, root: Path, run_id: str | None) -> Path:
         workflow = find_workflow(notebook, root)
         return _own_copy(workflow, copies / f"{workflow.name}.ipynb", {"repo": str(root)})
     run = adwnb.open(run_id, repo=root)
-    # A run that began in JupyterLab came from the user's copy, and only the notebook that made it is sure to replay it.
-    folder = copies.parent if (copies / f"{run.workflow}.ipynb").exists() else root
-    workflow = find_workflow(notebook, root) if is_path else workflow_of(run.folder, run.workflow, folder)
+    workflow = find_workflow(notebook, root) if is_path else workflow_of(run.folder, run.workflow, root)
     parameters = {"task": run.task, "repo": str(root), "run_id": run.id, "workflow": run.workflow}
     return _own_copy(workflow, copies / f"{workflow.name}-{run.id}.ipynb", parameters)
 

@@ -15,8 +15,8 @@ from adwnb.journal.views import state_of
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import UsageError
 from adwnb.schema.state import State, title
+from adwnb.schema.text import printable
 from adwnb.schema.usage import money
-from adwnb.ui.text import printable
 from adwnb.workspace.places import worktree_path
 from adwnb.workspace.repository import Repository
 

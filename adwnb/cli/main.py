@@ -9,7 +9,7 @@ import typer
 from adwnb.cli import deciding, looking, running
 from adwnb.cli.options import HERE, Repo
 from adwnb.schema.errors import AdwnbError, Failed
-from adwnb.ui.text import printable
+from adwnb.schema.text import printable
 
 app = typer.Typer(
     help="Take a task to a tested, reviewed branch, with coding agents doing the writing.",

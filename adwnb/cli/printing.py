@@ -1,7 +1,7 @@
 """What commands print."""
 
 from adwnb.schema.state import State
-from adwnb.ui.text import printable
+from adwnb.schema.text import printable
 
 
 def print_state(state: State, as_json: bool) -> None:

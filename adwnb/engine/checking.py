@@ -47,5 +47,6 @@ def run_commands(session: Session, step: Step, name: str, commands: list[str], *
         "tests": ran.tests,
     }
     session.journal.append(ChecksRan(phase_id=step.id, seconds=time.monotonic() - began, **facts))
-    session.notice(f"{step.name}: {result.headline}", "good" if result.passed else "warning")
+    if not (result.passed and current_display().attended):
+        session.notice(f"{step.name}: {result.headline}", "good" if result.passed else "warning")
     return result

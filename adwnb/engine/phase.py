@@ -43,6 +43,7 @@ class Phase:
         self._step = step
         self._redo = call.redo
         self._counts: Counter[str] = Counter()
+        self._scope = ""
 
     @property
     def id(self) -> str:
@@ -146,14 +147,21 @@ class Phase:
 
     def once(self, label: str, action: Callable[[], T], returns: Any = Any) -> T:
         """Do something that must not be done again if this phase is cut short later and continued."""
-        return self._remembered(self._next_key(f"{label}:"), action, returns)
+        return self._remembered(self._next_key(f"once-{label}"), action, returns)
 
     def _remembered(self, key: str, action: Callable[[], T], returns: Any) -> T:
         if key not in self._step.memory:
-            self._session.journal.append(Remembered(phase_id=self.id, key=key, result=store(action(), key)))
+            # What the action counts is its own, since a continued phase skips it.
+            outer, self._scope = self._scope, f"{key}."
+            try:
+                result = store(action(), key)
+            finally:
+                self._scope = outer
+            self._session.journal.append(Remembered(phase_id=self.id, key=key, result=result))
         value: T = load(self._step.memory[key], returns)
         return value
 
     def _next_key(self, label: str) -> str:
+        label = self._scope + label
         self._counts[label] += 1
         return label if self._counts[label] == 1 else f"{label}.{self._counts[label]}"

@@ -10,10 +10,11 @@ from adwnb.engine.opening import Opening
 from adwnb.engine.run import Run
 from adwnb.engine.session import Session
 from adwnb.engine.settings import changed_config, reload_config
-from adwnb.journal.runs import checked_run_id, open_journal
+from adwnb.journal.runs import checked_run_id, note_lab_notebook, open_journal
 from adwnb.schema.config import Approvals
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import UsageError
+from adwnb.ui.kernel import current_notebook
 from adwnb.workspace.repository import Repository
 
 
@@ -41,6 +42,8 @@ def start(
     session = Session(repository, opening.launched(run_id) or opening.journal(run_id, new=new), approvals)
     if opening.resumed:
         _take_up(session)
+    if notebook := current_notebook():
+        note_lab_notebook(session.folder, notebook)
     with session.locked():
         checkout.catch_up(session)
         session.write_state()

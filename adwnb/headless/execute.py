@@ -22,6 +22,7 @@ from adwnb.schema.state import State, Status
 from adwnb.workspace.repository import Repository
 
 _STATUS_BY_ERROR: dict[str, Status] = {"Rejected": "rejected", "Paused": "waiting", "Failed": "failed"}
+KERNEL_LOG = "kernel.log"
 Ending = tuple[Status, str]
 
 
@@ -60,7 +61,7 @@ def _execute(run: Run, workflow: Workflow, *, resuming: bool) -> State:
     cwd = run.folder if (NOTEBOOKS / f"{workflow.name}.ipynb").exists() else Path.cwd()
     with TemporaryDirectory() as scratch:
         launch = Launch(run_id=run.id, resuming=resuming, receipt=Path(scratch, "finished"))
-        with running_kernel(cwd, {VARIABLE: launch.model_dump_json()}) as kernel:
+        with running_kernel(cwd, {VARIABLE: launch.model_dump_json()}, run.folder / KERNEL_LOG) as kernel:
             ending = _papermill(run, workflow, kernel)
         if ending is None and not launch.receipt.exists():
             ending = "rejected", "The notebook ended without run.finish(), so nothing is accepted."
@@ -73,7 +74,6 @@ def _papermill(run: Run, workflow: Workflow, kernel: object) -> Ending | None:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     import nbformat
     import papermill
-    from nbclient.exceptions import DeadKernelError
 
     logging.getLogger("papermill").setLevel(logging.ERROR)
     parameters = {"task": run.task, "repo": str(run.repo), "run_id": run.id, "approvals": run.session.approvals}
@@ -86,8 +86,8 @@ def _papermill(run: Run, workflow: Workflow, kernel: object) -> Ending | None:
         papermill.execute_notebook(nbformat.reads(workflow.notebook, 4), output_path, parameters, **options)
     except papermill.PapermillExecutionError as error:
         return _ending(error.ename, error.evalue, executed)
-    except DeadKernelError:
-        return "failed", "The notebook's kernel died."
+    except RuntimeError as error:  # what nbclient raises for a kernel that died, or never started
+        return "failed", f"The notebook's kernel died ({error}). Its output is in {run.folder / KERNEL_LOG}."
     finally:
         if draft.exists():
             draft.replace(executed)

@@ -1,7 +1,6 @@
 """A kernel of this very interpreter, for one notebook."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,7 +20,7 @@ class _OwnKernel(KernelManager):
 
 
 @contextmanager
-def running_kernel(cwd: Path, env: Mapping[str, str]) -> Iterator[KernelManager]:
+def running_kernel(cwd: Path, env: Mapping[str, str], log: Path) -> Iterator[KernelManager]:
     """It talks over sockets in a private folder, so no port can collide and nobody else can connect."""
     with TemporaryDirectory(prefix="adwnb-", dir="/tmp") as sockets:  # a socket's path must be short
         kernel = _OwnKernel(
@@ -30,15 +29,15 @@ def running_kernel(cwd: Path, env: Mapping[str, str]) -> Iterator[KernelManager]
             connection_file=f"{sockets}/kernel.json",
             client_class="jupyter_client.asynchronous.AsyncKernelClient",
         )
-        kernel.start_kernel(cwd=str(cwd), env={**os.environ, **env}, stdout=subprocess.DEVNULL)
+        with log.open("wb") as output:
+            kernel.start_kernel(cwd=str(cwd), env={**os.environ, **env}, stdout=output, stderr=output)
         try:
             yield kernel
         except KeyboardInterrupt:
-            # Shutting down interrupts the cell first, which lets its phase end commands and record its work.
-            kernel.shutdown_kernel()
+            kernel.interrupt_kernel()  # so that the phase ends its commands and records its work
             raise
         finally:
-            if kernel.has_kernel:
-                kernel.signal_kernel(9)
-                kernel.finish_shutdown(pollinterval=0.005)
-                kernel.cleanup_resources()
+            if kernel.is_alive():
+                kernel.request_shutdown()
+            kernel.finish_shutdown(pollinterval=0.005)
+            kernel.cleanup_resources()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adwnb.journal.files import replace_file
+from adwnb.journal.runs import lab_notebook, note_lab_notebook
 from adwnb.schema.bundled import NOTEBOOKS
 from adwnb.schema.errors import UsageError, suggest
 
@@ -17,6 +18,7 @@ class Workflow:
 
     def keep_in(self, run_folder: Path) -> None:
         replace_file(_copy_path(run_folder, self.name), self.notebook)
+        note_lab_notebook(run_folder, None)
 
 
 def find_workflow(name: str, repo: Path) -> Workflow:
@@ -30,9 +32,10 @@ def find_workflow(name: str, repo: Path) -> Workflow:
 
 
 def workflow_of(run_folder: Path, name: str, repo: Path) -> Workflow:
-    """The run's own copy. A run that began in JupyterLab has none, and goes by its workflow's name."""
-    copy = _copy_path(run_folder, name)
-    return _read(copy) if copy.exists() else find_workflow(name, repo)
+    """The notebook that last drove the run, since only that one is sure to replay it; else the one of that name."""
+    known = [lab_notebook(run_folder), _copy_path(run_folder, name)]
+    path = next((path for path in known if path and path.is_file()), None)
+    return Workflow(name, _read(path).notebook) if path else find_workflow(name, repo)
 
 
 def _copy_path(run_folder: Path, name: str) -> Path:

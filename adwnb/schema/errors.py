@@ -3,6 +3,8 @@
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, ClassVar
 
+from adwnb.schema.text import printable
+
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
@@ -16,7 +18,7 @@ class AdwnbError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows these lines in place of the stack."""
-        return [f"{type(self).__name__}: {self}"]
+        return [printable(f"{type(self).__name__}: {self}")]
 
 
 class Rejected(AdwnbError):

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 from pydantic.json_schema import SkipJsonSchema
 
 from adwnb.schema.base import Frozen, short
+from adwnb.schema.text import printable
 
 EvidenceKind = Literal["check", "review", "approval", "outcome"]
 
@@ -30,7 +31,7 @@ class Shown(Frozen):
         return Shown.to_html(self) if Shown.to_html else None
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+        printer.text(printable(str(self)))
 
 
 class Result(Shown):

@@ -9,10 +9,10 @@ from markupsafe import Markup
 from adwnb.schema.base import plural, short
 from adwnb.schema.output import clip
 from adwnb.schema.results import LABELS, Shown
+from adwnb.schema.text import printable
 from adwnb.schema.usage import money
 from adwnb.ui.diffs import diff_totals, parse_diff
 from adwnb.ui.markdown import markdown_html
-from adwnb.ui.text import printable
 
 
 def render(template: str, **values: object) -> str:

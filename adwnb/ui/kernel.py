@@ -1,7 +1,9 @@
 """What the Jupyter kernel around this code, if there is one, says about the cell that is running."""
 
+import os
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 
@@ -24,6 +26,12 @@ def current_cell() -> Cell | None:
     request = _request()
     cell_id = request.get("metadata", {}).get("cellId")
     return Cell(str(cell_id), request["header"]["msg_id"]) if cell_id else None
+
+
+def current_notebook() -> Path | None:
+    """The file of the notebook that is running, where JupyterLab tells."""
+    path = Path(os.environ.get("JPY_SESSION_NAME", ""))
+    return path.resolve() if current_cell() and path.suffix == ".ipynb" and path.is_file() else None
 
 
 def runs_from_top() -> bool:

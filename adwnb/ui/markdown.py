@@ -7,7 +7,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from adwnb.ui.text import printable
+from adwnb.schema.text import printable
 
 
 def markdown_tokens(text: str) -> list[Token]:

@@ -5,8 +5,8 @@ import secrets
 from IPython.display import display
 
 from adwnb.schema.approvals import Decision, Request
+from adwnb.schema.text import printable
 from adwnb.ui.html import render
-from adwnb.ui.text import printable
 
 
 class Slot:

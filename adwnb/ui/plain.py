@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from adwnb.journal.decisions import Ballot
 from adwnb.schema.approvals import Request
+from adwnb.schema.text import one_line, printable
 from adwnb.ui.protocol import Activity, Tone
-from adwnb.ui.text import one_line, printable
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass, field
 
 from adwnb.schema.base import plural
+from adwnb.schema.text import duration, one_line, printable
 from adwnb.schema.usage import money
-from adwnb.ui.text import duration, one_line, printable
 
 REFRESH_SECONDS = 0.25
 _TAIL_CHARACTERS = 600

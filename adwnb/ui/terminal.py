@@ -13,10 +13,10 @@ from rich.text import Text
 
 from adwnb.journal.decisions import Ballot
 from adwnb.schema.approvals import Request
+from adwnb.schema.text import one_line, printable
 from adwnb.ui.diffs import diff_totals, parse_diff
 from adwnb.ui.progress import Progress
 from adwnb.ui.protocol import Activity, Tone
-from adwnb.ui.text import one_line, printable
 
 _TONES = {"info": "", "good": "green", "warning": "yellow"}
 _DECISIONS: dict[str, Tone] = {"approve": "good", "revise": "info", "reject": "warning"}

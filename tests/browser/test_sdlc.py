@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+from adwnb.journal.runs import lab_notebook
 from adwnb.testing import ScriptedModel, call
 from tests.project import git
 
@@ -73,3 +74,5 @@ def test_run_all_waits_for_approval_and_running_again_is_free(lab):
         expect(lab.output("run.finish(").locator(".adw-badge")).to_have_text("accepted")
         assert len(model.requests) == calls
         assert git(lab.repo, "status", "--porcelain") == ""
+        (folder,) = (lab.repo / "runs").iterdir()
+        assert lab_notebook(folder).parts[-2:] == ("notebooks", "sdlc.ipynb")

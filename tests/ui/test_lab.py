@@ -6,6 +6,7 @@ import pytest
 
 import adwnb as adw
 from adwnb.cli.lab import lab, notebook_to_open
+from adwnb.journal.runs import note_lab_notebook
 from adwnb.schema.errors import UsageError
 from tests.project import make_repo
 
@@ -38,6 +39,7 @@ def test_a_run_reopens_in_a_copy_of_the_users_own_notebook(root, model):
     own.write_text(own.read_text().replace("adw.document(run)", "adw.document(run, retries=0)"))
     task = 'Fix "add" {now}\nand \\ it\'s done'
     run = adw.start(task, repo=root, workflow="sdlc")
+    note_lab_notebook(run.folder, notebook_to_open("sdlc", root, None))
 
     copy = notebook_to_open("sdlc", root, run.id)
     assert parameters_of(copy) == {"task": task, "repo": str(root), "run_id": run.id, "approvals": "ask"}
