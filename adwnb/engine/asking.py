@@ -18,6 +18,9 @@ class RunMoved(BaseException):
     Not an Exception, which a phase function on the way might catch.
     """
 
+    def __init__(self, outermost: Step) -> None:
+        self.step = outermost
+
 
 def ask(
     session: Session, step: Step, key: str, subject: Subject, prompt: str, text: str, *, needs_person: bool = False
@@ -60,10 +63,10 @@ def _wait(session: Session, step: Step, request: Request, ballot: Ballot) -> Dec
         current_display().ask(shown, ballot)
     finally:
         moved = session.lock()
-    if moved or session.worktree.snapshot() != session.record.tree:
-        raise RunMoved
     if not (decision := ballot.read()):
         raise paused
+    if moved or session.worktree.snapshot() != session.record.tree:
+        raise RunMoved(list(step.lineage())[-1])
     for waiting in step.lineage():
         steps.resume_step(session, waiting)
     return decision

@@ -28,49 +28,71 @@ APPEND = Move("append")
 class Cursor:
     """Which steps a handle's calls have reached.
 
-    A handle that goes through the notebook in order may rewind. One that was opened, or whose first call jumped
-    ahead, is `adrift`: it acts on the present state.
+    Only a handle that is `in_order` may rewind. An opened one never is, and a started one is from when it calls the
+    run's first step. Until then it acts on the present state, and the steps that it adds are `aside`.
     """
 
     def __init__(self, record: Record, changed_command: Callable[[Step], str | None], *, opened: bool) -> None:
         self._record = record
         self._changed_command = changed_command
-        self.opened = opened
-        self._adrift = opened
-        self._reached: set[str] = set()
-        self._cell_ids_hold = False
+        self._opened = opened
+        self.in_order = not opened and not record.order
+        self._reached: dict[Step, Invocation] = {}
+        self._made_aside: list[Step] = []
+        self._ran_ahead: list[Step] = []
+        self._previous: Step | None = None
+        self._cell_ids_hold = True
         self._execution = ""
         self._in_execution: list[Step] = []
 
     def locate(self, call: Invocation, cell: Cell | None, *, from_top: bool) -> Move:
         if cell is None or cell.execution != self._execution:
             self._execution, self._in_execution = cell.execution if cell else "", []
-        same_key = [step for step in self._record.order if step.key == call.key and step not in self._in_execution]
-        own = [step for step in same_key if cell and step.cell == cell.id]
-        if own and self._has_reached(own[0]):
+        self.in_order |= from_top and not self._opened
+        same_key = [step for step in self._record.order if step.key == call.key]
+        own = [step for step in same_key if cell and step.cell == cell.id and step not in self._in_execution]
+        if not self.in_order:  # a changed call was appended, so its cell has several steps
+            own.sort(key=lambda step: (not call.equals(step), step not in self._made_aside))
+        if own and self.call_of(own[0]) and (self.in_order or own[0] in self._made_aside):
             return self._compare(call, own[0], in_order=True)
-        ahead = own or [step for step in same_key if self._could_mean(call, step)]
-        move = self._reach_for(call, ahead[0], cell, from_top) if ahead else APPEND
+        meant = own or self._candidates(call, same_key)
+        move = self._reach_for(call, meant[0], cell) if meant else APPEND
         return self._unfinished_business(call, same_key) if move is APPEND else move
 
-    def reach(self, step: Step, cell: Cell | None) -> None:
-        self._reached.add(step.id)
+    def reach(self, step: Step, call: Invocation, cell: Cell | None, *, made: bool = False) -> None:
+        # A rewind can bring back the step that this one renewed.
+        self._reached |= dict.fromkeys(step.versions(), call)
+        self._previous = step
         if cell:
             self._in_execution.append(step)
+        if made and step.aside:
+            self._made_aside.append(step)
+
+    def call_of(self, step: Step) -> Invocation | None:
+        """The call that reached this step, if one has."""
+        return next((self._reached[version] for version in step.versions() if version in self._reached), None)
+
+    def adopted(self) -> list[Step]:
+        """The steps that looked like a jump ahead, and were cells inserted at the top."""
+        return [step for step in self._made_aside if self.in_order and step.aside and not step.evidence]
 
     def last_reached(self) -> str | None:
         """The step after which a new one belongs in the notebook's order."""
         order = self._record.order
         in_cell = [step for step in self._in_execution if step in order]
-        reached = in_cell or [step for step in order if self._adrift or self._has_reached(step)]
+        reached = in_cell or [step for step in order if self._opened or self.call_of(step)]
         return reached[-1].id if reached else None
 
-    def require_whole_run(self, *, from_top: bool) -> None:
+    def require_whole_run(self) -> None:
         """Refuse to conclude while the tree holds work that the notebook does not ask for, or has not finished."""
-        in_order = not self._adrift and bool(self._reached or from_top)
+        for step in self._ran_ahead:
+            if step.superseded and not any(
+                (other.key, other.cell) == (step.key, step.cell) for other in self._record.order
+            ):
+                raise UsageError(f"A rewind undid {step.name} after its cell had run. Run that cell again.")
         for step in self._record.order:
-            called = self._has_reached(step) or not in_order or step.start.aside
-            if step.wrote and not called:
+            called = self.call_of(step) or not self.in_order or step.aside
+            if _wrote(step) and not called:
                 raise _no_longer_called([step])
             if called and not step.end and not step.start.concludes:
                 if step.waiting:
@@ -78,30 +100,52 @@ class Cursor:
                 if step.wrote:
                     raise UsageError(f"{step.name} was cut short. Run its cell again, or {_dropping(step)}.")
 
-    def _could_mean(self, call: Invocation, step: Step) -> bool:
-        return not (self._adrift or self._has_reached(step)) and (not step.start.aside or call.equals(step))
-
-    def _has_reached(self, step: Step) -> bool:
-        earlier = step.start.replaces
-        return step.id in self._reached or bool(earlier and self._has_reached(self._record.steps[earlier]))
-
-    def _reach_for(self, call: Invocation, step: Step, cell: Cell | None, from_top: bool) -> Move:
+    def _ahead(self) -> list[Step]:
+        """The steps that follow the previous call's."""
         order = self._record.order
-        skipped = [s for s in order[: order.index(step)] if not (self._has_reached(s) or s.start.aside)]
-        writers = [s for s in skipped if s.wrote]
+        passed = [index + 1 for index, step in enumerate(order) if self._previous in list(step.versions())]
+        return order[max(passed, default=0) :]
+
+    def _candidates(self, call: Invocation, same_key: list[Step]) -> list[Step]:
+        """Steps ahead come first. One that was passed over, or made aside, is meant only by the very same call."""
+        if self._opened:
+            return []
+        ahead, free = self._ahead(), [step for step in same_key if not self.call_of(step)]
+        found = [step for step in free if call.equals(step) or (not step.aside and (step in ahead or _wrote(step)))]
+        return sorted(found, key=lambda step: step not in ahead)
+
+    def _reach_for(self, call: Invocation, step: Step, cell: Cell | None) -> Move:
+        order, same = self._record.order, call.equals(step)
+        skipped = [other for other in order[: order.index(step)] if not (self.call_of(other) or other.aside)]
+        writers = [other for other in skipped if _wrote(other)]
         own = cell is not None and step.cell == cell.id
+        if cell and step.cell and not own:
+            if self._cell_ids_hold and (writers or not same):
+                return APPEND
+            self._cell_ids_hold = False  # this is another copy of the notebook
         self._cell_ids_hold |= own
-        if self._adrift or (skipped and not self._reached and not from_top):
-            self._adrift |= bool(writers) or not call.equals(step)
-            return self._compare(call, step, in_order=False) if own or not self._adrift else APPEND
-        from_new_cell = bool(cell and step.cell and self._cell_ids_hold and not own)
-        # Of two readings, an inserted cell or deleted ones, take the first where it can cost and undo nothing.
-        only_looks = step.start.kind == "code" and not (step.wrote or step.children or call.definition.concludes)
-        if (from_new_cell and (writers or not call.equals(step))) or (skipped and only_looks and not own):
+        if not (self.in_order or self._opened or step.aside):
+            # Nobody jumps over one cell to work that is done: that cell was deleted.
+            first_deleted = len(skipped) == 1 and step.wrote and step.end is not None and not step.evidence
+            self.in_order = (not writers or first_deleted) if same else not skipped and (own or not self._reached)
+        if not self.in_order:
+            return self._compare(call, step, in_order=False) if own or (same and step.aside) else APPEND
+        if not own and self._looks_inserted(call, step, skipped):
             return APPEND
-        if writers:
+        # A cell that was inserted in a live kernel has its step at the end, since a kernel cannot see where cells are.
+        misplaced = own or step.aside or any(other.start.concludes for other in skipped)
+        if writers and not (same and misplaced):
             raise _no_longer_called(writers)
+        if self._difference(call, step):
+            self._ran_ahead += [other for other in order[order.index(step) :] if other.wrote and self.call_of(other)]
         return self._compare(call, step, in_order=True)
+
+    def _looks_inserted(self, call: Invocation, step: Step, skipped: list[Step]) -> bool:
+        """Of two readings, an inserted cell or deleted ones, take the first where it can undo or repeat nothing."""
+        ahead = self._ahead()
+        writers = any(_wrote(other) for other in skipped if other in ahead)
+        only_looks = step.start.kind == "code" and not (step.wrote or step.children or call.definition.concludes)
+        return writers and not step.aside and (only_looks or not call.equals(step))
 
     def _compare(self, call: Invocation, step: Step, *, in_order: bool) -> Move:
         if reason := self._difference(call, step):
@@ -127,6 +171,10 @@ class Cursor:
             if call.redo and step.rejected_by == "person":
                 return Move("rewind", step, "you passed redo=True")
         return APPEND
+
+
+def _wrote(step: Step) -> bool:
+    return any(version.wrote for version in step.versions())
 
 
 def _no_longer_called(steps: list[Step]) -> UsageError:

@@ -15,8 +15,8 @@ from adwnb.engine.session import Session
 from adwnb.engine.stored import load, store
 from adwnb.journal.step import Step
 from adwnb.schema.base import short
-from adwnb.schema.errors import Failed, Rejected
-from adwnb.schema.events import PhaseBound
+from adwnb.schema.errors import Failed, Rejected, UsageError
+from adwnb.schema.events import PhaseAdopted, PhaseBound
 from adwnb.schema.results import Result
 from adwnb.schema.state import title
 from adwnb.ui.kernel import Cell, current_cell, runs_from_top
@@ -30,30 +30,48 @@ def dispatch(run: "Run", call: Invocation) -> Any:
         call = replace(call, redo=False)
     if parent := getattr(run.session.local, "phase", None):
         return _nested(run, call, parent)
-    cell = current_cell()
+    cell, waited = current_cell(), None
     while True:
-        with run.session.locked(), suppress(RunMoved):
-            return _outermost(run, call, cell)
-        call = replace(call, redo=False)
+        with run.session.locked():
+            try:
+                return _outermost(run, call, cell, waited)
+            except RunMoved as moved:
+                waited = moved.step
 
 
-def _outermost(run: "Run", call: Invocation, cell: Cell | None) -> Any:
-    session, cursor = run.session, run.cursor
+def _outermost(run: "Run", call: Invocation, cell: Cell | None, waited: Step | None) -> Any:
+    session = run.session
     position = session.record.position
     try:
         steps.account_for_changes(session)
-        move = cursor.locate(call, cell, from_top=runs_from_top())
-        if move.action != "replay":
-            _uphold_rejection(session, move, call)
-        if call.definition.concludes:
-            cursor.require_whole_run(from_top=runs_from_top())
-        step = _step_for(run, move, call, cell)
-        cursor.reach(step, cell)
+        step = _after_waiting(session, waited) if waited else _located(run, call, cell)
         return _replay(session, step, call) if step.end else _execute(run, step, call)
     finally:
         if session.record.position != position:
             with suppress(OSError):
                 session.write_state()
+
+
+def _located(run: "Run", call: Invocation, cell: Cell | None) -> Step:
+    session, cursor = run.session, run.cursor
+    move = cursor.locate(call, cell, from_top=runs_from_top())
+    for adopted in cursor.adopted():
+        session.journal.append(PhaseAdopted(phase_id=adopted.id))
+    if move.action != "replay":
+        _uphold_rejection(session, move, call)
+    if call.definition.concludes:
+        cursor.require_whole_run()
+    step = _step_for(run, move, call, cell)
+    cursor.reach(step, call, cell, made=move.action in ("append", "rewind"))
+    return step
+
+
+def _after_waiting(session: Session, step: Step) -> Step:
+    if step.superseded:
+        raise UsageError(f"Another process rewound the run while {step.name} waited. Run all cells again.")
+    if not step.end:
+        steps.resume_step(session, step)
+    return step
 
 
 def _nested(run: "Run", call: Invocation, parent: Phase) -> Any:
@@ -86,13 +104,29 @@ def _step_for(run: "Run", move: Move, call: Invocation, cell: Cell | None) -> St
             steps.resume_step(session, old)
         return old
     if old is None:
-        place = {"after": run.cursor.last_reached(), "aside": run.cursor.opened}
+        place = {"after": run.cursor.last_reached(), "aside": not run.cursor.in_order}
     elif move.action == "renew":
-        place = {"replaces": old.id, "aside": old.start.aside}
+        place = {"replaces": old.id, "aside": old.aside}
     else:
+        order = session.record.order
         rewind(session, old, move.reason)
-        place = old.start.model_dump(include={"after", "replaces", "aside"})
+        after = _restore_cells(run, order[: order.index(old)])
+        place = {"after": after, "replaces": old.start.replaces, "aside": old.aside}
     return _open(session, call, session.record.tree, cell=cell.id if cell else None, **place)
+
+
+def _restore_cells(run: "Run", above: list[Step]) -> str | None:
+    """Run again the cells above that a rewind took with it for having run later, and return the last step above."""
+    session, after = run.session, None
+    for old in above:
+        step = next((version for version in old.versions() if not version.superseded), None)
+        if not (step or old.aside) and (call := run.cursor.call_of(old)):
+            session.notice(f"{old.name} comes earlier in the notebook, so it runs again first.")
+            step = _open(session, call, session.record.tree, cell=old.cell, after=after)
+            run.cursor.reach(step, call, None)
+            _execute(run, step, call)
+        after = step.id if step else after
+    return after
 
 
 def _open(session: Session, call: Invocation, tree: str, **place: Any) -> Step:

@@ -23,7 +23,7 @@ def fingerprint(value: object) -> str:
 
 def function_name(function: Callable[..., Any]) -> str:
     """A built-in function counts by its name, so that an upgrade of adwnb rewinds nothing; others by their code."""
-    if function.__module__.startswith("adwnb."):
+    if str(function.__module__).startswith("adwnb."):
         return f"adwnb.{function.__name__}"
     return f"{function.__name__}@{digest(_code(function))}"
 

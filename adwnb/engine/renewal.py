@@ -25,23 +25,27 @@ def is_outdated(record: Record, step: Step, *, in_order: bool) -> bool:
 def _was_overtaken(record: Record, step: Step) -> bool:
     """Whether a hand edit or an inserted cell changed the tree, and this was the notebook's last word on it."""
     order = record.order
-    following = [other for other in order[order.index(step) + 1 :] if not other.start.aside]
-    own = {ancestor.id for other in following for ancestor in _with_replaced(record, other)}
-    foreign = [other.wrote_at for other in record.top if other.wrote_at > step.ended_at and other.id not in own]
-    if not foreign:
+    following = [version for other in order[order.index(step) + 1 :] if not other.aside for version in other.versions()]
+    edited_at = max((other.wrote_at for other in record.top if other not in following), default=0)
+    if edited_at <= step.ended_at:
         return False
-    earlier = [record.steps[phase_id] for phase_id in own if record.steps[phase_id].started_at < min(foreign)]
-    return not any(_moved_on(step, other) for other in earlier)
+    before = [other for other in following if step.ended_at < other.started_at < edited_at and not other.replaces]
+    since = [inner for other in following for inner in other.family() if inner.started_at > edited_at]
+    return not (any(_moved_on(step, other) for other in before) or any(_confirms(step, other) for other in since))
 
 
 def _moved_on(step: Step, later: Step) -> bool:
     """A red check that the notebook went on to fix and check again is history, and stays so."""
     if step.rejected_by or not step.evidence:
         return later.wrote
-    return bool(
-        later.evidence and later.evidence.kind == step.evidence.kind and later.evidence.tree != step.evidence.tree
-    )
+    return bool(later.evidence and _same_question(step, later) and later.evidence.tree != step.evidence.tree)
 
 
-def _with_replaced(record: Record, step: Step) -> list[Step]:
-    return [step, *(_with_replaced(record, record.steps[step.start.replaces]) if step.start.replaces else [])]
+def _confirms(step: Step, later: Step) -> bool:
+    """A later cell, such as `finish`, has judged the edit and found it good, so nobody is asked again."""
+    return bool(not step.rejected_by and later.evidence and later.evidence.holds and _same_question(step, later))
+
+
+def _same_question(step: Step, other: Step) -> bool:
+    ours, theirs = step.evidence, other.evidence
+    return bool(ours and theirs and (ours.kind, ours.subject) == (theirs.kind, theirs.subject))

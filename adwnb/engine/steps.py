@@ -53,7 +53,7 @@ def resume_step(session: Session, step: Step) -> None:
 def account_for_changes(session: Session) -> None:
     """Give whatever has happened in the worktree since it was last recorded to a step."""
     checkout.catch_up(session)
-    for step in session.record.top:
+    for step in reversed(session.record.live):  # innermost first, since what was written is its work
         # We hold the lock, so a step that neither ended nor stopped has lost its process.
         if not (step.end or step.stop or step.is_hand_edit):
             session.shell.end_strays(of_others=True)

@@ -121,7 +121,9 @@ class Record:
         parent = self.steps[event.parent] if event.parent else None
         if parent:
             self._move_tree(parent, event.tree)
-        step = self.steps[event.phase_id] = Step(event, self.position, self.commit, parent, event.cell)
+        replaces = self.steps[event.replaces] if event.replaces else None
+        step = Step(event, self.position, self.commit, parent, event.cell, event.aside, replaces)
+        self.steps[event.phase_id] = step
         if parent:
             parent.children.append(step)
         self.stopped = None
@@ -130,6 +132,8 @@ class Record:
         match event:
             case events.PhaseBound():
                 step.cell = event.cell
+            case events.PhaseAdopted():
+                step.aside = False
             case events.PhaseStopped():
                 step.stop, step.ended_at = event, self.position
                 self._move_tree(step, event.tree)

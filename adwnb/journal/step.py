@@ -19,6 +19,8 @@ class Step:
     commit_before: str
     parent: "Step | None"
     cell: str | None
+    aside: bool
+    replaces: "Step | None"
     end: PhaseFinished | None = None
     ended_at: int = 0
     stop: PhaseStopped | None = None
@@ -70,6 +72,12 @@ class Step:
         yield self
         for child in self.children:
             yield from child.family()
+
+    def versions(self) -> "Iterator[Step]":
+        """This step and those that it has renewed, newest first."""
+        yield self
+        if self.replaces:
+            yield from self.replaces.versions()
 
     def lineage(self) -> "Iterator[Step]":
         """This step and all that it is inside, innermost first."""

@@ -19,9 +19,10 @@ Kind = Literal["agent", "code", "engineer"]
 
 
 class Stored(Frozen):
-    """A Python value as JSON. `model` names its class, if it is a pydantic model."""
+    """A Python value as JSON. `model` and `module` name its class, if it is a pydantic model."""
 
     model: str | None = None
+    module: str | None = None
     value: Any = None
 
 
@@ -104,6 +105,12 @@ class PhaseBound(InPhase):
 
     type: Literal["phase_bound"] = "phase_bound"
     cell: str
+
+
+class PhaseAdopted(InPhase):
+    """The step was made `aside`, and has turned out to be one of the notebook's first."""
+
+    type: Literal["phase_adopted"] = "phase_adopted"
 
 
 class PhaseStopped(InPhase):
@@ -210,6 +217,7 @@ Event = Annotated[
     | PhasesSuperseded
     | PhaseStarted
     | PhaseBound
+    | PhaseAdopted
     | PhaseStopped
     | PhaseResumed
     | PhaseFinished
