@@ -52,20 +52,20 @@ class Cursor:
         same_key = [step for step in self._record.order if step.key == call.key]
         own = [step for step in same_key if cell and step.cell == cell.id and step not in self._in_execution]
         if not self.in_order:  # a changed call was appended, so its cell has several steps
-            own.sort(key=lambda step: (not call.equals(step), step not in self._made_aside))
-        if own and self.call_of(own[0]) and (self.in_order or own[0] in self._made_aside):
+            own.sort(key=lambda step: not call.equals(step))
+        if own and self.in_order and self.call_of(own[0]):
             return self._compare(call, own[0], in_order=True)
         meant = own or self._candidates(call, same_key)
         move = self._reach_for(call, meant[0], cell) if meant else APPEND
         return self._unfinished_business(call, same_key) if move is APPEND else move
 
-    def reach(self, step: Step, call: Invocation, cell: Cell | None, *, made: bool = False) -> None:
+    def reach(self, step: Step, call: Invocation, cell: Cell | None) -> None:
         # A rewind can bring back the step that this one renewed.
         self._reached |= dict.fromkeys(step.versions(), call)
         self._previous = step
         if cell:
             self._in_execution.append(step)
-        if made and step.aside:
+        if step.aside and not step.end:
             self._made_aside.append(step)
 
     def call_of(self, step: Step) -> Invocation | None:

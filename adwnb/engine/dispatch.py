@@ -62,7 +62,7 @@ def _located(run: "Run", call: Invocation, cell: Cell | None) -> Step:
     if call.definition.concludes:
         cursor.require_whole_run()
     step = _step_for(run, move, call, cell)
-    cursor.reach(step, call, cell, made=move.action in ("append", "rewind"))
+    cursor.reach(step, call, cell)
     return step
 
 

@@ -204,9 +204,11 @@ def test_an_interrupt_in_a_nested_fix_repeats_no_model_call(repo, model, phase):
     model.script["review"] = [{"summary": "No", "approved": False, "findings": [finding]}, *model.script["review"]]
     model.script["fix"] = [[project.bash("rm broken")], change("broken")]
     put(run := start(repo), "broken")
-    with patch("adwnb.engine.host.CallHost.record_tool", side_effect=KeyboardInterrupt):
-        with pytest.raises(KeyboardInterrupt):
-            getattr(adw, phase)(run)
+    with (
+        patch("adwnb.engine.host.CallHost.record_tool", side_effect=KeyboardInterrupt),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        getattr(adw, phase)(run)
     put(run := start(repo), "broken")
     assert getattr(adw, phase)(run).passed
     assert (asked(model).count("fix"), names(run)) == (2, ["broken", phase])

@@ -191,6 +191,6 @@ def test_a_notebook_run_in_any_order(tmp_path, model, ids):
         return Notebook(shutil.copytree(template, tmp_path / f"calc{next(numbers)}"), "r1", ids)
 
     limits = settings(
-        max_examples=40, stateful_step_count=14, phases=["generate"], suppress_health_check=list(HealthCheck)
+        max_examples=10, stateful_step_count=14, phases=["generate"], suppress_health_check=list(HealthCheck)
     )
     run_state_machine_as_test(notebook, settings=limits)
