@@ -1,24 +1,14 @@
 """The folder where a run's checks execute."""
 
-import json
-import shlex
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping
 from pathlib import Path
 
-from adwnb.checks.junit import read_reports
-from adwnb.schema.base import Frozen
-from adwnb.schema.checks import TestResult
+from adwnb.schema.base import digest
 from adwnb.schema.output import Output
 from adwnb.workspace.folder import TreeFolder
 from adwnb.workspace.shell import Shell
-from adwnb.workspace.worktree import Worktree, remove
-
-
-class Execution(Frozen):
-    """One command on one tree. `tests` is None when it left no report."""
-
-    output: Output
-    tests: list[TestResult] | None
+from adwnb.workspace.worktree import Worktree
 
 
 class Bench:
@@ -27,33 +17,43 @@ class Bench:
 
     def __init__(self, worktree: Worktree) -> None:
         repository = worktree.repository
-        self.folder = TreeFolder(
-            repository, worktree.private / "bench" / repository.root.name, worktree.private / "bench.index"
-        )
-        self.shell = Shell(repository.root, self.folder.path)
-        self._scratch = worktree.private / "reports"
+        self.repository = repository
+        self.path = worktree.private / "bench" / repository.root.name
+        self.reports = worktree.private / "reports"
+        """A folder that checks may write to."""
+        self.results = worktree.private / "results"
+        """A folder that they may not."""
+        self._folder = TreeFolder(repository, self.path, worktree.private / "bench.index")
+        self._shell = Shell(repository.root, self.path)
 
     def lay_out(self, tree: str) -> None:
-        self.folder.release()
-        self.folder.restore(tree)
-        self.folder.git("clean", "-ffdxq")
+        self._folder.release()
+        self._folder.restore(tree)
+        self._folder.git("clean", "-ffdxq")
 
-    def execute(self, command: str, seconds: float, only: Sequence[str] = ()) -> Execution:
-        remove(self._scratch)
-        self._scratch.mkdir(parents=True)
-        report = self._scratch / "junit.xml"
-        options = [f"--junitxml={report}", "-o", "junit_family=xunit1", *self._selection(only)]
+    def run(self, command: str, seconds: float, env: Mapping[str, str]) -> Output:
         try:
-            output = self.shell.run(command, seconds, {"PYTEST_ADDOPTS": shlex.join(options)})
+            return self._shell.run(command, seconds, env)
         finally:
-            self.shell.end_strays()
-        return Execution(output=output, tests=read_reports([report], self.folder.path))
+            self._shell.end_strays()
 
-    def _selection(self, only: Sequence[str]) -> list[str]:
-        """pytest's own "last failed" picks tests whatever paths and options the command has."""
-        if not only:
-            return []
-        cache: Path = self._scratch / "cache"
-        (cache / "v" / "cache").mkdir(parents=True)
-        (cache / "v" / "cache" / "lastfailed").write_text(json.dumps(dict.fromkeys(only, True)), encoding="utf-8")
-        return ["--last-failed", "-o", f"cache_dir={cache}"]
+    def end_strays(self) -> None:
+        """End the checks of a process that was killed."""
+        self._shell.end_strays(of_others=True)
+
+    def written(self, suffix: str) -> list[Path]:
+        """The files with this ending that checks have made since `lay_out`."""
+        return [self.path / name for name in self._folder.git.fields("ls-files", "--others", "--", f"*{suffix}")]
+
+    def fingerprint(self) -> str:
+        """A name for all but the tree that a check's result depends on. It is the same for all runs that share that."""
+        return digest(self._shell.env["PATH"].split(os.pathsep)[0])
+
+    def installed_modules(self) -> set[str]:
+        """The top-level Python modules of the environment that checks use."""
+        venv = Path(self._shell.env["PATH"].split(os.pathsep)[0]).parent
+        return {path.name.partition(".")[0] for path in venv.glob("lib/python*/site-packages/*")}
+
+    def explain(self, output: Output) -> str:
+        """If the sandbox seems to be why a command failed: a sentence that says so and names the setting."""
+        return ""

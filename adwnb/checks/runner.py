@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from adwnb.checks.bench import Bench, Execution
+from adwnb.checks.bench import Bench
+from adwnb.checks.execution import Execution, execute
 from adwnb.journal.files import replace_file
 from adwnb.schema.base import digest, plural
 from adwnb.schema.checks import CheckResult, CommandResult, TestResult
-from adwnb.workspace.worktree import Worktree
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,12 @@ class CheckRun:
 
 
 class Checker:
-    def __init__(self, worktree: Worktree) -> None:
-        self._bench = Bench(worktree)
-        self._cache = worktree.private / "results"
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._cache = bench.results
 
     def end_strays(self) -> None:
-        self._bench.shell.end_strays(of_others=True)
+        self._bench.end_strays()
 
     def run(
         self, name: str, commands: list[str], tree: str, seconds: float, only: Sequence[str] = (), fresh: bool = False
@@ -34,7 +34,7 @@ class Checker:
             executions = [Execution.model_validate_json(line) for line in path.read_bytes().splitlines()]
         else:
             self._bench.lay_out(tree)
-            executions = [self._bench.execute(command, seconds, only) for command in commands]
+            executions = [execute(self._bench, command, seconds, only) for command in commands]
             replace_file(path, "\n".join(execution.model_dump_json() for execution in executions))
         tests = [test for execution in executions for test in execution.tests or ()]
         results = [_judge(execution) for execution in executions]

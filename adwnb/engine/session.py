@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from adwnb.agents.backend import Backend
 from adwnb.agents.commands import Commands
 from adwnb.agents.registry import load_backend
+from adwnb.checks.bench import Bench
 from adwnb.checks.runner import Checker
 from adwnb.journal.journal import Journal
 from adwnb.journal.record import Record
@@ -62,7 +63,7 @@ class Session:
 
     @cached_property
     def checker(self) -> Checker:
-        return Checker(self.worktree)
+        return Checker(Bench(self.worktree))
 
     @cached_property
     def backend(self) -> Backend:

@@ -21,6 +21,7 @@ class Request(Frozen):
     prompt: str
     text: str = ""
     tree: str = ""
+    failing: list[str] = Field(default=[], description="Tests that fail on the base commit, to be ticked off")
     # Derived from `tree` for display, and not stored.
     diff: str = Field(default="", exclude=True)
     evidence: list[Evidence] = Field(default=[], exclude=True)
@@ -32,6 +33,7 @@ class Decision(Frozen):
     by: str
     via: str = Field(description="widget, terminal, cli or auto")
     edited_plan: str | None = None
+    known_failures: list[str] = Field(default=[], description="Those of the request's `failing` that may go on failing")
     at: datetime = Field(default_factory=now)
 
     @property
