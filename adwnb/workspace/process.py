@@ -5,7 +5,7 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,12 +32,20 @@ class _HeadAndTail:
         return (self._kept[: OUTPUT_BYTES // 2] + gap + self._kept[OUTPUT_BYTES // 2 :]).decode(errors="replace")
 
 
-def run_process(argv: Sequence[str], *, label: str, cwd: Path, env: Mapping[str, str], seconds: float) -> Output:
+def run_process(
+    argv: Sequence[str],
+    *,
+    label: str,
+    cwd: Path,
+    env: Mapping[str, str],
+    seconds: float,
+    enter: Callable[[], None] | None = None,
+) -> Output:
     """Run `argv` with no input and no terminal. Its process group ends when it does."""
     began = time.monotonic()
     output = _HeadAndTail()
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(argv, cwd=cwd, env=env, start_new_session=True, **streams) as process:  # type: ignore[call-overload]
+    with subprocess.Popen(argv, cwd=cwd, env=env, start_new_session=True, preexec_fn=enter, **streams) as process:  # type: ignore[call-overload]
         try:
             finished = _collect(process, output, began + seconds)
         finally:
