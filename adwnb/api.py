@@ -1,5 +1,6 @@
 """The names that `import adwnb` offers and that need the engine."""
 
+from adwnb.agents.functions import tool
 from adwnb.engine.decorator import phase
 from adwnb.engine.phase import Phase
 from adwnb.engine.run import Run
@@ -44,5 +45,6 @@ __all__ = [
     "review",
     "ship",
     "start",
+    "tool",
     "verify",
 ]

@@ -8,7 +8,9 @@ from typing import Any, Protocol
 from pydantic import BaseModel
 
 from adwnb.agents.commands import Command
+from adwnb.agents.functions import Function
 from adwnb.journal.conversation import Conversation, Message
+from adwnb.schema.approvals import Decision
 from adwnb.schema.checks import CheckResult
 from adwnb.schema.config import Config, Tier
 from adwnb.schema.output import Output
@@ -17,6 +19,13 @@ from adwnb.schema.usage import Usage
 
 class Host(Protocol):
     """The run, as a backend may use it."""
+
+    dry_run: bool
+    functions: Mapping[str, Function]
+    """The user's own tools."""
+
+    def ask(self, key: str, prompt: str, text: str) -> Decision:
+        """Have a person decide, once for each `key` of this call. Raises `Paused` when nobody is there."""
 
     def before_model_call(self) -> None:
         """Raise `Failed` if the budget or the turn limit is spent."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
@@ -22,6 +22,7 @@ _TOOL_SPELLINGS = {
     "edit_file": ("edit_file", "edit", "multiedit"),
     "write_file": ("write_file", "write"),
 }
+BUILTIN_TOOLS = tuple(_TOOL_SPELLINGS)
 
 
 @dataclass(frozen=True)
@@ -137,12 +138,21 @@ def _tools(setting: Setting) -> tuple[str, ...] | None:
     if isinstance(setting.value, dict):
         # OpenCode's form: a tool is on unless it is switched off.
         switches = {str(name).lower(): on for name, on in setting.value.items()}
-        return tuple(
+        built_in = tuple(
             tool
             for tool, spellings in _TOOL_SPELLINGS.items()
             if next((switches[name] for name in spellings if name in switches), switches.get("*", True))
         )
-    named = {item.partition("(")[0].lower() for item in setting.texts(r"[,\s]+(?![^(]*\))")}
+        return built_in + _other_tools(str(name) for name, on in setting.value.items() if on)
+    written = [item.partition("(")[0] for item in setting.texts(r"[,\s]+(?![^(]*\))")]
+    named = {name.lower() for name in written}
     if "*" in named:
         return None
-    return tuple(tool for tool, spellings in _TOOL_SPELLINGS.items() if named.intersection(spellings))
+    built_in = tuple(tool for tool, spellings in _TOOL_SPELLINGS.items() if named.intersection(spellings))
+    return built_in + _other_tools(written)
+
+
+def _other_tools(names: Iterable[str]) -> tuple[str, ...]:
+    """The user's own functions, or another program's tools, which then match nothing."""
+    taken = {"*", *(spelling for spellings in _TOOL_SPELLINGS.values() for spelling in spellings)}
+    return tuple(name for name in names if name.lower() not in taken)

@@ -1,5 +1,7 @@
 """`run` and `resume`."""
 
+import io
+import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -15,12 +17,13 @@ _APPROVALS_HELP = "Whether approvals ask a person, or pass on record."
 
 
 def run(
-    task: Annotated[str, typer.Argument(help="What should be done.")],
+    task: Annotated[str, typer.Argument(help="What should be done, or - to read it from standard input.")],
     workflow: Annotated[str, typer.Option(metavar="NAME|PATH", help="The notebook to run.")] = "sdlc",
     repo: Repo = HERE,
     run_id: Annotated[str | None, typer.Option(metavar="ID", help="Name the run, or take up that one.")] = None,
     new: Annotated[bool, typer.Option("--new", help="Start another run, even if this task has one.")] = False,
     with_changes: Annotated[bool, typer.Option("--with-changes", help="Bring uncommitted files along.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what the agent would do; change nothing.")] = False,
     approvals: Annotated[Approvals, typer.Option(help=_APPROVALS_HELP)] = "ask",
     as_json: Json = False,
 ) -> None:
@@ -31,7 +34,14 @@ def run(
     from adwnb.headless.execute import run_workflow
 
     state = run_workflow(
-        task, repo=repo, workflow=workflow, run_id=run_id, approvals=approvals, new=new, with_changes=with_changes
+        _piped_task() if task == "-" else task,
+        repo=repo,
+        workflow=workflow,
+        run_id=run_id,
+        approvals=approvals,
+        new=new,
+        with_changes=with_changes,
+        dry_run=dry_run,
     )
     _conclude(state, repo, as_json)
 
@@ -47,6 +57,12 @@ def resume(
     from adwnb.headless.execute import resume_workflow
 
     _conclude(resume_workflow(run_id, repo=repo, approvals=approvals, reload=reload_config), repo, as_json)
+
+
+def _piped_task() -> str:
+    from adwnb.engine.start import LONGEST_TASK
+
+    return io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace").read(LONGEST_TASK + 1)
 
 
 def _conclude(state: State, repo: Path, as_json: bool) -> NoReturn:

@@ -12,6 +12,7 @@ from adwnb.agents.prompt import compose, describe_envelope
 from adwnb.agents.registry import choose_model
 from adwnb.agents.replies import find_envelope
 from adwnb.engine.checking import require_checks
+from adwnb.engine.dry_run import end_dry_run
 from adwnb.engine.host import CallHost
 from adwnb.engine.invocation import AgentOptions
 from adwnb.engine.session import Session
@@ -59,6 +60,7 @@ class AgentCall:
             self._conversation.ask(self._prompt(), "task")
         while True:
             answer = self._answer()
+            end_dry_run(self._session, self._start, self._conversation)
             envelope = self._parse(answer)
             if envelope is not None and self._passes_gates(envelope):
                 self._write_files(envelope)

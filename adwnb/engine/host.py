@@ -1,13 +1,20 @@
 """What the engine lends a backend for one agent call."""
 
-from collections.abc import Sequence
+import errno
+import os
+import shutil
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from adwnb.agents.functions import Function
+from adwnb.engine import asking
 from adwnb.engine.checking import DEFAULT, commands_of
+from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.session import Session
 from adwnb.engine.view import CallView
 from adwnb.journal.conversation import Conversation, Message
 from adwnb.journal.step import Step
+from adwnb.schema.approvals import Decision
 from adwnb.schema.checks import CheckResult
 from adwnb.schema.errors import Failed
 from adwnb.schema.events import CallStarted, ModelCalled, ToolCalled
@@ -15,6 +22,8 @@ from adwnb.schema.output import Output
 from adwnb.schema.state import title
 from adwnb.schema.usage import Usage, money
 from adwnb.ui.protocol import Activity
+
+_NEARLY_NO_BYTES = 1_000_000
 
 
 class CallHost:
@@ -29,7 +38,13 @@ class CallHost:
     ) -> None:
         self._session, self._step, self._call = session, step, call
         self._conversation, self._view, self._activity = conversation, view, activity
+        self.dry_run = session.record.start.dry_run
+        self.functions: Mapping[str, Function] = session.functions
+        learn_secrets(session.repository)  # a cell may have set a key since the run began
         self._book_costs()
+
+    def ask(self, key: str, prompt: str, text: str) -> Decision:
+        return asking.ask(self._session, self._step, f"{self._call.conversation}:{key}", "question", prompt, text)
 
     def before_model_call(self) -> None:
         record, limits = self._session.record, self._session.config.limits
@@ -62,7 +77,13 @@ class CallHost:
         self._session.notice(text)
 
     def shell(self, command: str, seconds: float | None = None) -> Output:
-        return self._session.shell.run(command, seconds or self._session.config.limits.command_seconds)
+        session = self._session
+        output = session.shell.run(command, seconds or session.config.limits.command_seconds)
+        full = os.strerror(errno.ENOSPC)
+        if full in output.output and shutil.disk_usage(session.worktree.path).free < _NEARLY_NO_BYTES:
+            # Told of it, a model would spend turns on it, or delete things to make room.
+            raise OSError(errno.ENOSPC, full)
+        return output
 
     def check(self, only: Sequence[str] = (), seconds: float | None = None) -> CheckResult:
         session = self._session

@@ -18,6 +18,7 @@ from adwnb.schema.config import Approvals, Config
 from adwnb.schema.config_file import load_config, runs_folder
 from adwnb.schema.errors import UsageError
 from adwnb.schema.events import RunStarted
+from adwnb.schema.masking import mask
 from adwnb.schema.state import title
 from adwnb.ui.displays import current_display
 from adwnb.workspace.places import project_home
@@ -28,9 +29,11 @@ DEFAULT_WORKFLOW = "sdlc"
 
 
 class Opening:
-    def __init__(self, repository: Repository, task: str, workflow: str, approvals: Approvals, with_changes: bool):
+    def __init__(
+        self, repository: Repository, task: str, workflow: str, approvals: Approvals, with_changes: bool, dry_run: bool
+    ) -> None:
         self._repository, self._task, self._workflow = repository, task, workflow
-        self._approvals, self._with_changes = approvals, with_changes
+        self._approvals, self._with_changes, self._dry_run = approvals, with_changes, dry_run
         self._runs = runs_folder(repository.root)
         self.resumed = False
 
@@ -38,7 +41,11 @@ class Opening:
         """The run that `adwnb run` has chosen for this kernel, if the notebook asks for no other."""
         launch = current_launch()
         journal = find_journal(self._runs, launch.run_id) if launch and run_id in (None, launch.run_id) else None
-        return journal if journal and journal.record.start.task == self._task else None
+        if journal is None or not self._has_task(journal.record.start):
+            return None
+        if self._dry_run and not journal.record.start.dry_run:
+            raise UsageError("The notebook asks for a dry run. Start it with `adwnb run --dry-run`.")
+        return journal
 
     def journal(self, run_id: str | None, *, new: bool) -> Journal:
         home = project_home(self._repository.root)
@@ -52,14 +59,22 @@ class Opening:
 
     def _named(self, run_id: str, *, new: bool) -> Journal | None:
         journal = find_journal(self._runs, run_id)
-        if journal and journal.record.start.task != self._task:
+        if journal and not self._has_task(journal.record.start):
             raise UsageError(f"Run {run_id} exists with another task: {title(journal.record.start.task)!r}.")
+        if journal and journal.record.start.dry_run != self._dry_run:
+            kinds = ("real", "dry") if self._dry_run else ("dry", "real")
+            raise UsageError(f"Run {run_id} is a {kinds[0]} run, so a {kinds[1]} run needs another id.")
         if journal and new:
             raise UsageError(f"Run {run_id} exists, so a new run needs another id.")
         return journal
 
+    def _has_task(self, start: RunStarted) -> bool:
+        """A value in the task may have become a known secret since."""
+        return mask(start.task) == self._task
+
     def _newest(self) -> Journal | None:
-        starts = (s for s in newest_first(self._runs) if (s.task, s.workflow) == (self._task, self._workflow))
+        kind = self._workflow, self._dry_run
+        starts = (s for s in newest_first(self._runs) if (s.workflow, s.dry_run) == kind and self._has_task(s))
         if (start := next(starts, None)) is None:
             return None
         journal = open_journal(self._runs, start.run_id)
@@ -82,6 +97,7 @@ class Opening:
             base_commit=base_commit,
             base_tree=base_tree,
             branch_name=self._free_branch(run_id),
+            dry_run=self._dry_run,
         )
         try:
             journal = Journal.create(self._runs / run_id, event)
@@ -99,7 +115,8 @@ class Opening:
 
     def _announce(self, event: RunStarted) -> None:
         notice = current_display().notice
-        notice(f"Started run {event.run_id} from {short(event.head_commit)}, on the branch {event.branch_name}.")
+        kind = "dry run" if event.dry_run else "run"
+        notice(f"Started {kind} {event.run_id} from {short(event.head_commit)}, on the branch {event.branch_name}.")
         if not self._with_changes and (left_out := self._repository.uncommitted()):
             notice(f"Not committed, so left out: {listing(left_out)}. --with-changes brings them along.", "warning")
 

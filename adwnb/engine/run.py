@@ -5,6 +5,7 @@ from pathlib import Path
 from adwnb.engine import checkout, steps
 from adwnb.engine.asking import for_display
 from adwnb.engine.cursor import Cursor
+from adwnb.engine.dry_run import NOTHING_ACCEPTED
 from adwnb.engine.evidence import latest_evidence
 from adwnb.engine.finish import finish
 from adwnb.engine.launch import current_launch
@@ -56,6 +57,8 @@ class Run:
         """Bring stale evidence up to date, and accept the run if all of it holds. Otherwise raises `Rejected`."""
         if isinstance(accepted, str):
             raise UsageError(f"accepted must be True or False, not {accepted!r}.")
+        if self.session.record.start.dry_run:
+            accepted, reason = False, NOTHING_ACCEPTED
         outcome = finish(self, bool(accepted), reason, name=name, redo=redo)
         if (launch := current_launch()) and launch.run_id == self.id:
             launch.receipt.touch()

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from adwnb.agents.backend import Backend
 from adwnb.agents.commands import Commands
+from adwnb.agents.functions import Function
 from adwnb.agents.registry import load_backend
 from adwnb.checks.bench import Bench
 from adwnb.checks.runner import Checker
@@ -37,6 +38,7 @@ class Session:
         self.worktree = Worktree(repository, self.run_id)
         self.shell = Shell(repository.root, self.worktree.path)
         self.commands = Commands(repository.root)
+        self.functions: dict[str, Function] = {}
         self.local = threading.local()
         """`local.phase` is the phase that this thread is inside."""
         self._lock = FileLock(journal.folder / ".lock")

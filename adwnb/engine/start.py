@@ -1,21 +1,27 @@
 """Starting a run, or finding the one to go on with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from adwnb.agents.commands import Commands
+from adwnb.agents.functions import by_name
 from adwnb.engine import checkout
+from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.opening import Opening
 from adwnb.engine.run import Run
 from adwnb.engine.session import Session
 from adwnb.engine.settings import changed_config, reload_config
+from adwnb.engine.toolset import check_policies
 from adwnb.journal.runs import checked_run_id, note_lab_notebook, open_journal
 from adwnb.schema.config import Approvals
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import UsageError
+from adwnb.schema.masking import mask
 from adwnb.ui.kernel import current_notebook
 from adwnb.workspace.repository import Repository
+
+LONGEST_TASK = 500_000
 
 
 def start(
@@ -28,20 +34,28 @@ def start(
     new: bool = False,
     with_changes: bool = False,
     requires: Sequence[str] = (),
+    dry_run: bool = False,
+    tools: Sequence[Callable[..., Any]] | None = (),
 ) -> Run:
     """Start a run on `task`, or go on with the newest one of this task and workflow.
 
     That one is taken if it is unfinished or began at the present HEAD, unless `new` is set. `with_changes` brings
-    along what is not committed. `requires` names slash commands that must exist.
+    along what is not committed. `requires` names slash commands that must exist. A `dry_run` shows what the
+    agent would do, and changes nothing. `tools` are functions that agents may call; None leaves them to a notebook.
     """
     text, repository = _checked_task(task), Repository.find(repo)
-    _check_parameters(approvals, new=new, with_changes=with_changes)
+    learn_secrets(repository)
+    _check_parameters(approvals, new=new, with_changes=with_changes, dry_run=dry_run)
+    functions = by_name(tools or ())
     _check_commands(repository, requires)
     run_id = None if run_id in (None, "") else checked_run_id(run_id)
-    opening = Opening(repository, text, workflow, approvals, with_changes)
+    opening = Opening(repository, mask(text), workflow, approvals, with_changes, dry_run)
     session = Session(repository, opening.launched(run_id) or opening.journal(run_id, new=new), approvals)
     if opening.resumed:
         _take_up(session)
+    session.functions = functions
+    if tools is not None:
+        check_policies(session)
     if notebook := current_notebook():
         note_lab_notebook(session.folder, notebook)
     with session.locked():
@@ -50,16 +64,23 @@ def start(
     return Run(session)
 
 
-def open_run(run_id: str, repo: str | Path = ".") -> Run:
+def open_run(run_id: str, repo: str | Path = ".", *, tools: Sequence[Callable[..., Any]] = ()) -> Run:
     """A run as it stands. Phases called on it act on its present tree, and never rewind it."""
     repository = Repository.find(repo)
-    return Run(Session(repository, open_journal(runs_folder(repository.root), run_id)), opened=True)
+    learn_secrets(repository)
+    session = Session(repository, open_journal(runs_folder(repository.root), run_id))
+    session.functions = by_name(tools)
+    return Run(session, opened=True)
 
 
 def _checked_task(task: object) -> str:
     if type(task) not in (str, int) or not str(task).strip():
         cause = "is empty" if task is None or isinstance(task, str) else f"must be text, not {task!r}"
         raise UsageError(f"The task {cause}. Say what should be done.")
+    if len(str(task)) > LONGEST_TASK:
+        raise UsageError(
+            f"The task is over the limit of {LONGEST_TASK:,} characters. Commit long material as a file, and name it."
+        )
     return str(task).encode(errors="replace").decode().strip()
 
 

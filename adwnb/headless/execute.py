@@ -14,6 +14,7 @@ from adwnb.engine.settings import reload_config
 from adwnb.engine.start import open_run, start
 from adwnb.headless.kernel import running_kernel
 from adwnb.headless.notebooks import Workflow, find_workflow, workflow_of
+from adwnb.journal.files import replace_file
 from adwnb.schema.bundled import NOTEBOOKS
 from adwnb.schema.config import Approvals
 from adwnb.schema.errors import UsageError
@@ -35,11 +36,20 @@ def run_workflow(
     approvals: Approvals = "ask",
     new: bool = False,
     with_changes: bool = False,
+    dry_run: bool = False,
 ) -> State:
     """Start or take up the run of `task`, and execute the workflow's notebook as far as it goes."""
     found = find_workflow(workflow, Repository.find(repo).root)
     run = start(
-        task, repo=repo, run_id=run_id, workflow=found.name, approvals=approvals, new=new, with_changes=with_changes
+        task,
+        repo=repo,
+        run_id=run_id,
+        workflow=found.name,
+        approvals=approvals,
+        new=new,
+        with_changes=with_changes,
+        dry_run=dry_run,
+        tools=None,
     )
     found.keep_in(run.folder)
     return _execute(run, found, resuming=False)
@@ -90,7 +100,10 @@ def _papermill(run: Run, workflow: Workflow, kernel: object) -> Ending | None:
         return "failed", f"The notebook's kernel died ({error}). Its output is in {run.folder / KERNEL_LOG}."
     finally:
         if draft.exists():
-            draft.replace(executed)
+            try:
+                replace_file(executed, draft.read_text(encoding="utf-8", errors="replace"))  # which masks secrets
+            finally:
+                draft.unlink()
     return None
 
 

@@ -8,6 +8,7 @@ from adwnb.journal.files import replace_file
 from adwnb.journal.runs import lab_notebook, note_lab_notebook
 from adwnb.schema.bundled import NOTEBOOKS
 from adwnb.schema.errors import UsageError, suggest
+from adwnb.schema.masking import unmask
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def workflow_of(run_folder: Path, name: str, repo: Path) -> Workflow:
     """The notebook that last drove the run, since only that one is sure to replay it; else the one of that name."""
     known = [lab_notebook(run_folder), _copy_path(run_folder, name)]
     path = next((path for path in known if path and path.is_file()), None)
-    return Workflow(name, _read(path).notebook) if path else find_workflow(name, repo)
+    return Workflow(name, unmask(_read(path).notebook, in_json=True)) if path else find_workflow(name, repo)
 
 
 def _copy_path(run_folder: Path, name: str) -> Path:

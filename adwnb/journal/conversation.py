@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from adwnb.journal.lines import Lines
+from adwnb.schema.masking import mask
 from adwnb.schema.usage import Usage
 
 Message = dict[str, Any]
@@ -68,7 +69,7 @@ class Conversation:
     def _store(self, entry: dict[str, Any]) -> None:
         self._lines.path.parent.mkdir(parents=True, exist_ok=True)
         # What is sent must equal what a resumed run would read, so the history is taken from the stored form.
-        line = json.dumps(entry, ensure_ascii=False).encode(errors="replace").decode()
+        line = mask(json.dumps(entry, ensure_ascii=False)).encode(errors="replace").decode()
         self._lines.append(line)
         self._take(json.loads(line))
 

@@ -1,6 +1,7 @@
 """Decisions, one file each, so that a button or the CLI can decide without the run's lock."""
 
 import getpass
+from collections.abc import Sequence
 from pathlib import Path
 
 from adwnb.journal.files import create_file
@@ -21,12 +22,26 @@ class Ballot:
             return None
 
     def cast(
-        self, choice: Choice, note: str = "", *, via: str, by: str | None = None, edited_plan: str | None = None
+        self,
+        choice: Choice,
+        note: str = "",
+        *,
+        via: str,
+        by: str | None = None,
+        edited_plan: str | None = None,
+        known_failures: Sequence[str] = (),
     ) -> bool:
         """Record a decision, and say whether it was the first."""
         if choice == "revise" and not note.strip():
             raise UsageError("Say what should change: a request for changes needs a note.")
-        decision = Decision(choice=choice, note=note.strip(), by=by or _user(), via=via, edited_plan=edited_plan)
+        decision = Decision(
+            choice=choice,
+            note=note.strip(),
+            by=by or _user(),
+            via=via,
+            edited_plan=edited_plan,
+            known_failures=list(known_failures) if choice == "approve" else [],
+        )
         return create_file(self._path, decision.model_dump_json())
 
 

@@ -1,4 +1,4 @@
-"""Writing a file so that a reader, or a crash, finds all of it or none."""
+"""Writing a file so that a reader, or a crash, finds all of it or none. Secrets are masked."""
 
 import os
 import secrets
@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from adwnb.schema.masking import mask
+
 
 @contextmanager
 def _draft(path: Path, text: str) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.write_text(mask(text), encoding="utf-8", errors="replace")
         yield draft
     finally:
         draft.unlink(missing_ok=True)

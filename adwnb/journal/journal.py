@@ -5,13 +5,14 @@ import threading
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from adwnb.journal.files import create_file, replace_file
 from adwnb.journal.lines import Lines
 from adwnb.journal.record import Record
 from adwnb.schema.errors import UsageError
 from adwnb.schema.events import FORMAT, Event, RunStarted
+from adwnb.schema.masking import mask, unmask
 
 FILE_NAME = "journal.jsonl"
 
@@ -40,9 +41,11 @@ class Journal:
         return bool(lines)
 
     def append(self, event: Event) -> None:
+        line = event.model_dump_json(exclude_none=True)
+        masked = mask(line)
         with self._reading:
-            self._lines.append(event.model_dump_json(exclude_none=True))
-            self.record.apply(event)
+            self._lines.append(masked)
+            self.record.apply(event if masked == line else parse_event(masked.encode()))
 
     def _apply(self, lines: list[bytes]) -> None:
         for line in lines:
@@ -54,7 +57,7 @@ class Journal:
 
 def parse_event(line: bytes) -> Event:
     # Looking up the one class, rather than validating the union, builds only the validators that are needed.
-    values = json.loads(line)
+    values = _with_usable_config(json.loads(line))
     return _event_classes()[values["type"]].model_validate(values)
 
 
@@ -70,11 +73,19 @@ def run_starts(runs: Path) -> Iterator[RunStarted]:
 
 def _parse_start(line: bytes, path: Path) -> RunStarted:
     try:
-        if json.loads(line)["format"] > FORMAT:
+        values = json.loads(line)
+        if values["format"] > FORMAT:
             raise UsageError(f"{path} was written by a newer adwnb. Upgrade adwnb to open it.")
-        return RunStarted.model_validate_json(line)
+        return RunStarted.model_validate(_with_usable_config(values))
     except (ValueError, KeyError, TypeError):
         raise UsageError(f"{path} is damaged at line 1.") from None
+
+
+def _with_usable_config(values: dict[str, Any]) -> dict[str, Any]:
+    """A check or setup command that holds a secret is stored masked, and has to run as it was written."""
+    if "config" not in values:
+        return values
+    return values | {"config": json.loads(unmask(json.dumps(values["config"]), in_json=True))}
 
 
 @cache

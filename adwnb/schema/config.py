@@ -10,6 +10,7 @@ from adwnb.schema.errors import suggest
 Tier = Literal["light", "base", "heavy"]
 TIERS: tuple[Tier, ...] = ("light", "base", "heavy")
 Approvals = Literal["ask", "auto"]
+Policy = Literal["allow", "ask", "deny"]
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -56,4 +57,5 @@ class Config(Section):
     known_failures: Texts = []
     models: Models = Field(default_factory=Models)
     limits: Limits = Field(default_factory=Limits)
+    tools: dict[str, Policy] = {}
     checks: dict[str, Annotated[Texts, Field(min_length=1)]] = {}

@@ -3,6 +3,7 @@
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, ClassVar
 
+from adwnb.schema.masking import mask
 from adwnb.schema.text import printable
 
 if TYPE_CHECKING:
@@ -15,6 +16,9 @@ class AdwnbError(Exception):
     """Something to tell the user in a line, with no traceback."""
 
     exit_code: ClassVar[int] = 3
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(mask(message))
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows these lines in place of the stack."""

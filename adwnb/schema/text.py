@@ -2,13 +2,15 @@
 
 import re
 
+from adwnb.schema.masking import mask
+
 # Control characters but tab and newline; the marks that reverse the reading order; halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """`text` with each character that a screen would obey, rather than show, spelt out as Python spells it."""
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    """`text` with secrets masked, and each character that a screen would obey spelt out as Python spells it."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], mask(text).replace("\r\n", "\n"))
 
 
 def one_line(text: str, limit: int = 100) -> str:

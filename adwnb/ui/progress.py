@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from adwnb.schema.base import plural
+from adwnb.schema.masking import mask, without_unfinished_secret
 from adwnb.schema.text import duration, one_line, printable
 from adwnb.schema.usage import money
 
@@ -22,7 +23,7 @@ class Progress:
     _began: float = field(default_factory=time.monotonic)
 
     def text(self, piece: str) -> None:
-        self._streamed = (self._streamed + piece)[-_TAIL_CHARACTERS:]
+        self._streamed = mask(self._streamed + piece)[-_TAIL_CHARACTERS:]
 
     def tool(self, name: str, detail: str) -> None:
         self._tools += 1
@@ -35,7 +36,8 @@ class Progress:
 
     @property
     def tail(self) -> list[str]:
-        return [line for line in printable(self._streamed).split("\n") if line.strip()][-_TAIL_LINES:]
+        shown = printable(without_unfinished_secret(self._streamed))
+        return [line for line in shown.split("\n") if line.strip()][-_TAIL_LINES:]
 
     @property
     def facts(self) -> str:

@@ -72,7 +72,7 @@ def test_named_arguments(write, names):
 @pytest.mark.parametrize(
     ("tools", "ours"),
     [
-        ("Read, Grep, Bash(git add:*, edit x)", ("bash", "read_file")),
+        ("Read, Grep, Bash(git add:*, edit x)", ("bash", "read_file", "Grep")),
         ("[edit_file]", ("edit_file",)),
         ("\n  write: false\n  edit: false", ("bash", "read_file")),
         ('{"*": false, read: true}', ("read_file",)),

@@ -20,5 +20,6 @@ class BuiltinBackend:
         # Importing openai takes half a second, which a replayed run need not spend.
         from adwnb.agents.builtin.endpoint import connect
         from adwnb.agents.builtin.loop import work
+        from adwnb.agents.builtin.toolbox import with_functions
 
-        work(turn, connect(Address.from_environment()))
+        work(turn, connect(Address.from_environment()), with_functions(turn.host.functions))

@@ -1,5 +1,6 @@
 """A file that a model names, confined to the worktree."""
 
+import errno
 import os
 import shutil
 import stat
@@ -63,4 +64,6 @@ class WorktreeFile:
         try:
             yield
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):  # not the model's to mend
+                raise
             raise ToolError(f"{self._name}: {error.strerror}.") from None

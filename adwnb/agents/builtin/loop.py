@@ -8,7 +8,6 @@ from adwnb.agents.builtin.compaction import shorten
 from adwnb.agents.builtin.endpoint import Endpoint
 from adwnb.agents.builtin.refusals import TooLong
 from adwnb.agents.builtin.system_prompt import system_prompt
-from adwnb.agents.builtin.toolbox import TOOLS
 from adwnb.agents.builtin.tools import Tool, run_tool
 from adwnb.agents.prices import context_window
 from adwnb.journal.conversation import Message
@@ -18,7 +17,7 @@ _NEARLY_FULL = 0.9
 _MOST_COMPACTIONS = 12
 
 
-def work(turn: Turn, endpoint: Endpoint, tools: Mapping[str, Tool] = TOOLS) -> None:
+def work(turn: Turn, endpoint: Endpoint, tools: Mapping[str, Tool]) -> None:
     body = prepare_request(turn, tools)
     while turn.conversation.answer is None:
         append_results(turn, run_tool_calls(turn, tools))
@@ -31,7 +30,7 @@ def prepare_request(turn: Turn, tools: Mapping[str, Tool]) -> wire.RequestBody:
     if conversation.recall("system_prompt") is None:
         conversation.remember(system_prompt=system_prompt(turn))
     before = conversation.recall("tools") or []
-    offered = [name for name, tool in tools.items() if name in before or tool.allowed_for(turn.command)]
+    offered = [name for name, tool in tools.items() if name in before or tool.allowed_in(turn)]
     if offered != before:
         conversation.remember(tools=offered)
     return wire.RequestBody(conversation.recall("system_prompt"), [tools[name] for name in offered])

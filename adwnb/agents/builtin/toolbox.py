@@ -1,7 +1,8 @@
 """The built-in tools."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, Field, model_validator
@@ -10,6 +11,9 @@ from adwnb.agents.backend import Turn
 from adwnb.agents.builtin import edits
 from adwnb.agents.builtin.files import WorktreeFile
 from adwnb.agents.builtin.tools import LONGEST_RESULT, Outcome, Tool, ToolError
+from adwnb.agents.commands import argument_text
+from adwnb.agents.functions import Function
+from adwnb.schema.masking import masked_in
 from adwnb.schema.output import clip
 
 _LONGEST_OUTPUT = 16_000
@@ -49,6 +53,8 @@ class WriteFile(_Arguments):
 def bash(turn: Turn, arguments: Bash) -> Outcome:
     if "\0" in arguments.command or len(arguments.command.encode()) > _LONGEST_COMMAND_BYTES:
         raise ToolError("The command is too long or holds a NUL character. Use write_file for large texts.")
+    if markers := masked_in(arguments.command):
+        raise _masked(next(iter(markers)))
     done = turn.host.shell(arguments.command)
     text = clip(done.output.rstrip(), _LONGEST_OUTPUT)
     return Outcome(f"{text}\n[{done.ending}]".lstrip("\n"), done.ok)
@@ -73,15 +79,37 @@ def read_file(turn: Turn, arguments: ReadFile) -> Outcome:
 
 def edit_file(turn: Turn, arguments: EditFile) -> Outcome:
     def edited(file: WorktreeFile) -> bytes:
-        return edits.replace(file.read(), arguments.old, arguments.new, arguments.replace_all)
+        data = file.read()
+        return edits.replace(data, _as_in(data, arguments.old), _as_in(data, arguments.new), arguments.replace_all)
 
     _write_once(turn, arguments.path, edited)
     return Outcome(f"Edited {arguments.path}.")
 
 
 def write_file(turn: Turn, arguments: WriteFile) -> Outcome:
-    _write_once(turn, arguments.path, lambda file: edits.rewrite(file.read(missing_ok=True), arguments.content))
+    def rewritten(file: WorktreeFile) -> bytes:
+        data = file.read(missing_ok=True)
+        return edits.rewrite(data, _as_in(data, arguments.content))
+
+    _write_once(turn, arguments.path, rewritten)
     return Outcome(f"Wrote {arguments.path}.")
+
+
+def _as_in(data: bytes, text: str) -> str:
+    """The model saw the file masked. A secret that the file holds stays in it, and none enters another."""
+    for marker, value in masked_in(text).items():
+        if value.encode(errors="replace") in data:
+            text = text.replace(marker, value)
+        elif marker.encode() not in data:
+            raise _masked(marker)
+    return text
+
+
+def _masked(marker: str) -> ToolError:
+    return ToolError(
+        f"{marker} stands for a secret, so nothing was done. Only edit_file and write_file take it, and only for "
+        "a file that holds it already. Have the code read the value from its environment."
+    )
 
 
 def _write_once(turn: Turn, path: str, make: Callable[[WorktreeFile], bytes]) -> None:
@@ -109,7 +137,9 @@ TOOLS = {
             Bash,
             bash,
         ),
-        Tool("read_file", "Read a text file, or some of its lines.", ReadFile, read_file, repeatable=True),
+        Tool(
+            "read_file", "Read a text file, or some of its lines.", ReadFile, read_file, modifies=False, repeatable=True
+        ),
         Tool(
             "edit_file",
             "Replace text in a file. `old` must match exactly one place, unless `replace_all` is set.",
@@ -128,3 +158,26 @@ TOOLS = {
         ),
     )
 }
+
+
+def with_functions(functions: Mapping[str, Function]) -> dict[str, Tool]:
+    """The built-in tools, and the user's own."""
+    return TOOLS | {
+        name: Tool(
+            name,
+            own.description,
+            own.arguments,
+            partial(_call_function, own),
+            edits=own.modifies,
+            modifies=own.modifies,
+            repeatable=not own.modifies,
+        )
+        for name, own in functions.items()
+    }
+
+
+def _call_function(function: Function, turn: Turn, arguments: BaseModel) -> Outcome:
+    try:
+        return Outcome(argument_text(function.call(arguments)) or "Done.")
+    except (Exception, SystemExit) as error:
+        raise ToolError(f"{type(error).__name__}: {error}") from None

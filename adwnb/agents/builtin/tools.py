@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from adwnb.agents.backend import Turn
-from adwnb.agents.commands import Command
+from adwnb.agents.builtin import permission
 from adwnb.schema.errors import suggest
 from adwnb.schema.output import clip
 
@@ -44,11 +44,16 @@ class Tool:
     """Its first field is what a person is shown of a call."""
     run: Callable[[Turn, Any], Outcome]
     edits: bool = False
+    """Whether it is kept from read-only commands."""
+    modifies: bool = True
+    """Whether a dry run skips it."""
     repeatable: bool = False
     """Whether `run` may be called again for a call that was interrupted."""
 
-    def allowed_for(self, command: Command) -> bool:
-        return (command.tools is None or self.name in command.tools) and not (self.edits and command.read_only)
+    def allowed_in(self, turn: Turn) -> bool:
+        command = turn.command
+        listed = command.tools is None or self.name in command.tools
+        return listed and not (self.edits and command.read_only) and turn.config.tools.get(self.name) != "deny"
 
     def specification(self) -> dict[str, Any]:
         schema = self.arguments.model_json_schema()
@@ -63,27 +68,45 @@ def run_tool(turn: Turn, tools: Mapping[str, Tool], call: ToolCall) -> str:
     try:
         tool, arguments = _resolve(turn, tools, call)
         detail = str(next(iter(arguments), ("", ""))[1])[:500]
-        turn.host.show_tool(tool.name, detail)
-        if not tool.repeatable:
-            if turn.conversation.recall("started") == call.id:
-                raise ToolError(_INTERRUPTED)
-            turn.conversation.remember(started=call.id)
-        outcome = tool.run(turn, arguments)
+        if (instead := _instead(turn, tool, arguments)) is not None:
+            outcome = Outcome(instead, ok=False)
+        else:
+            started = time.monotonic()  # a person's thinking is not the tool's time
+            turn.host.show_tool(tool.name, detail)
+            outcome = _run_once(turn, tool, call, arguments)
     except ToolError as error:
         outcome = Outcome(f"Error: {error}", ok=False)
     turn.host.record_tool(call.name, detail, outcome.ok, time.monotonic() - started)
     return clip(outcome.text, LONGEST_RESULT)
 
 
+def _instead(turn: Turn, tool: Tool, arguments: BaseModel) -> str | None:
+    """What the model is told, if the call is not to be made."""
+    given = arguments.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    if turn.host.dry_run and tool.modifies:
+        return permission.skip(turn, tool.name, given)
+    return permission.objection(turn, tool.name, given) if turn.config.tools.get(tool.name) == "ask" else None
+
+
+def _run_once(turn: Turn, tool: Tool, call: ToolCall, arguments: BaseModel) -> Outcome:
+    if not tool.repeatable:
+        if turn.conversation.recall("started") == call.id:
+            raise ToolError(_INTERRUPTED)
+        turn.conversation.remember(started=call.id)
+    return tool.run(turn, arguments)
+
+
 def _resolve(turn: Turn, tools: Mapping[str, Tool], call: ToolCall) -> tuple[Tool, BaseModel]:
     if reason := (turn.conversation.recall("refused") or {}).get(call.id):
         raise ToolError(reason)
     tool = tools.get(call.name)
-    if tool is None or not tool.allowed_for(turn.command):
-        allowed = [name for name, other in tools.items() if other.allowed_for(turn.command)]
+    if tool is None or not tool.allowed_in(turn):
+        allowed = [name for name, other in tools.items() if other.allowed_in(turn)]
         why = (
             "This step is read-only." if tool and tool.edits and turn.command.read_only else suggest(call.name, allowed)
         )
+        if turn.config.tools.get(call.name) == "deny":
+            why = f"The project's settings deny it. {suggest('', allowed)}"
         raise ToolError(f"The tool {call.name} is not available. {why}")
     try:
         return tool, tool.arguments.model_validate_json(call.arguments)

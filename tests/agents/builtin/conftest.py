@@ -24,6 +24,7 @@ class Agent:
         self.turn_limit = 250
         self.text, self.notices, self.tools = "", [], []
         self.part = 0
+        self.dry_run, self.functions = False, {}
 
     def ask(self, *steps, command="implement", model="gpt-5.4", prompt="Do the task"):
         """Answer a prompt in a new part of the conversation."""
