@@ -13,6 +13,10 @@ from adwnb.schema.output import clip
 
 _FAILURES_IN_FULL = 5
 _FAILURES_NAMED = 30
+_OLD_TESTS_JUDGE = (
+    "The base commit's tests and test settings judge your code: put them back as they were, and mend the code. "
+    "If the task really needs what is listed here, change nothing and say why. A person will then decide."
+)
 
 
 def compose(
@@ -44,6 +48,9 @@ def describe_check(check: CheckResult) -> str:
             parts.append(clip(test.details.strip(), 2000))
     if len(check.failures) > _FAILURES_NAMED:
         parts.append(f"And {plural(len(check.failures) - _FAILURES_NAMED, 'more failure')}.")
+    if check.objections:
+        listed = "\n".join(f"- {clip(str(objection), 1000)}" for objection in check.objections[:_FAILURES_NAMED])
+        parts.append(f"{_OLD_TESTS_JUDGE}\n{listed}")
     failed = [command for command in check.commands if command.problem]
     room = (3000 if any(test.details for test in check.failures) else 8000) // max(len(failed), 1)
     parts += [f"$ {run.command}\n{clip(run.output.strip(), room)}\n[exit code {run.exit_code}]" for run in failed]

@@ -57,7 +57,7 @@ def execute(bench: Bench, command: str, seconds: float, only: Sequence[str] = ()
 
 
 def runs_pytest(command: str) -> bool:
-    return bool(re.search(r"(^|[\s/;&|(])py\.?test($|[\s;&|)])", command))
+    return bool(re.search(r"(^|[;&|(]|-m|\brun|=\S*\s)\s*(\S*/)?py\.?test($|[\s;&|)])", command))
 
 
 def _pytest_options(report: Path, only: Sequence[str]) -> list[str]:

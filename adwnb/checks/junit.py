@@ -39,7 +39,7 @@ def _result(case: Any, folder: Path) -> TestResult:
     faults = [result for result in case.result if result._tag != "skipped"]
     outcome: TestOutcome = "failed" if faults else "skipped" if case.result else "passed"
     return TestResult(
-        id=_test_id(case.classname or "", case.name or "", case._elem.get("file"), folder),
+        id=_test_id(case.classname or "", (case.name or "").replace(f"{folder}/", ""), case._elem.get("file"), folder),
         outcome=outcome,
         seconds=case.time or 0.0,
         message=title(faults[0].message or faults[0].text or "", 300) if faults else "",

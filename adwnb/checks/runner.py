@@ -1,63 +1,94 @@
-"""Running a check set on a tree."""
+"""A check set's result on a tree, in the light of the base commit's."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from adwnb.checks.bench import Bench
-from adwnb.checks.execution import Execution, execute
-from adwnb.journal.files import replace_file
-from adwnb.schema.base import digest, plural
-from adwnb.schema.checks import CheckResult, CommandResult, TestResult
+from adwnb.checks.change import SplitChange
+from adwnb.checks.environment_faults import environment_fault
+from adwnb.checks.execution import Execution
+from adwnb.checks.objections import Scrutiny
+from adwnb.checks.trials import Retry, Trials
+from adwnb.checks.verdicts import Verdict, judge
+from adwnb.schema.checks import CheckResult, Objection, TestResult
+from adwnb.schema.errors import UsageError
 
 
 @dataclass(frozen=True)
 class CheckRun:
     result: CheckResult
     tests: list[TestResult]
-    cached: bool
 
 
-class Checker:
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self._cache = bench.results
+@dataclass(frozen=True)
+class CheckSet:
+    """`known` are the test ids that may fail."""
 
-    def end_strays(self) -> None:
-        self._bench.end_strays()
+    trials: Trials
+    name: str
+    commands: list[str]
+    seconds: float
+    known: Collection[str] = ()
 
-    def run(
-        self, name: str, commands: list[str], tree: str, seconds: float, only: Sequence[str] = (), fresh: bool = False
+    def on_base(self, task: str = "") -> CheckRun:
+        """Raises `UsageError` if this machine cannot run the commands."""
+        trials, tree = self.trials, self.trials.base_tree
+        ran = trials.run(self.commands, tree, self.seconds)
+        for trial in ran:
+            if fault := environment_fault(trial.execution, trials.bench.repository, tree, task):
+                trials.forget_base(self.commands, self.seconds)
+                raise UsageError(fault)
+        return self._summed(tree, [judge(trial, trial.execution) for trial in ran])
+
+    def quickly(self, tree: str, only: Sequence[str] = ()) -> CheckRun:
+        """Just the commands, once. It is no evidence."""
+        ran = self.trials.run(self.commands, tree, self.seconds, only=only)
+        return self._summed(tree, [judge(trial, None, self.known) for trial in ran])
+
+    def on(self, tree: str, *, needs_red: bool = False, waived: Collection[str] = (), fresh: bool = False) -> CheckRun:
+        """The verdict on `tree`, with any objections but those whose keys are `waived`."""
+        verdicts = self._verdicts(tree, fresh=fresh)
+        if tree == self.trials.base_tree or any(verdict.problem for verdict in verdicts):
+            return self._summed(tree, verdicts)
+        bench, base = self.trials.bench, self._executions(self.trials.base_tree)
+        test_ids = [test.id for execution in base for test in execution.tests or ()]
+        trees = self.trials.base_tree, tree
+        change = SplitChange(bench.repository, trees, self.commands, test_ids, bench.installed_modules())
+        scrutiny = Scrutiny(change, base, verdicts, self._verdicts, self._executions)
+        return self._summed(tree, verdicts, scrutiny.objections(needs_red=needs_red), waived)
+
+    def _executions(self, tree: str, only: Sequence[str] = ()) -> list[Execution]:
+        return [trial.execution for trial in self.trials.run(self.commands, tree, self.seconds, only=only)]
+
+    def _verdicts(self, tree: str, *, fresh: bool = False) -> list[Verdict]:
+        base = self._executions(self.trials.base_tree)
+        old = {test for execution in base for test in execution.ids("failed")}
+        retry = Retry(known=sorted(self.known), old=sorted(old))
+        # The base tree's own failures need no second look, unless they might be excused.
+        plain = tree == self.trials.base_tree and not (self.known and old)
+        ran = self.trials.run(self.commands, tree, self.seconds, retry=None if plain else retry, fresh=fresh)
+        flaky = {test.id for trial in ran for test in trial.recovered}
+        if flaky & old:
+            # What always fails on the base commit is the task, and has to pass at the first try.
+            again = self.trials.run(self.commands, self.trials.base_tree, self.seconds, retry=retry)
+            unsteady = {t.id for trial in again for t in [*trial.recovered, *trial.execution.with_outcome("passed")]}
+            flaky -= old - unsteady
+        return [judge(trial, before, self.known, flaky) for trial, before in zip(ran, base, strict=True)]
+
+    def _summed(
+        self, tree: str, verdicts: list[Verdict], objections: Sequence[Objection] = (), waived: Collection[str] = ()
     ) -> CheckRun:
-        path = self._cache / f"{digest(tree, commands, list(only), seconds)}.jsonl"
-        cached = path.exists() and not fresh
-        if cached:
-            executions = [Execution.model_validate_json(line) for line in path.read_bytes().splitlines()]
-        else:
-            self._bench.lay_out(tree)
-            executions = [execute(self._bench, command, seconds, only) for command in commands]
-            replace_file(path, "\n".join(execution.model_dump_json() for execution in executions))
-        tests = [test for execution in executions for test in execution.tests or ()]
-        results = [_judge(execution) for execution in executions]
+        tests = [test for verdict in verdicts for test in verdict.tests]
+        standing = [objection for objection in objections if objection.key not in waived]
         result = CheckResult(
-            check=name,
+            check=self.name,
             tree=tree,
-            passed=not any(command.problem for command in results),
-            commands=results,
+            passed=not standing and not any(verdict.problem for verdict in verdicts),
+            commands=[verdict.result() for verdict in verdicts],
             tests_passed=sum(test.outcome == "passed" for test in tests),
             tests_skipped=sum(test.outcome == "skipped" for test in tests),
-            failures=[test for test in tests if test.outcome == "failed"],
+            failures=[test for verdict in verdicts for test in verdict.failures],
+            excused=[test for verdict in verdicts for test in verdict.excused],
+            objections=standing,
+            waived=[objection for objection in objections if objection.key in waived],
         )
-        return CheckRun(result, tests, cached)
-
-
-def _judge(execution: Execution) -> CommandResult:
-    output = execution.output
-    failed = sum(test.outcome == "failed" for test in execution.tests or ())
-    problem = ""
-    if output.timed_out:
-        problem = f"`{output.command}` timed out after {output.seconds:.0f} s"
-    elif failed:
-        problem = f"{plural(failed, 'test')} failed"
-    elif output.exit_code:
-        problem = f"`{output.command}` exited with {output.exit_code}"
-    return CommandResult(**output.model_dump(include={"command", "exit_code", "seconds", "output"}), problem=problem)
+        return CheckRun(result, tests)

@@ -34,6 +34,8 @@ def read_summary(output: str) -> Summary | None:
     for passed, failed_pattern in _COUNTS.values():
         if re.search(f"{passed}|{failed_pattern}", text, re.MULTILINE):
             return Summary(_total(passed, text), _total(failed_pattern, text))
+    if "[no test files]" in text and not re.search(r"^(ok|FAIL)\b", text, re.MULTILINE):  # go
+        return Summary(0, 0)
     return None
 
 

@@ -1,6 +1,7 @@
 """Asking a person, with the run's lock released for as long as they think."""
 
 from adwnb.engine import steps
+from adwnb.engine.baseline import failing_tests
 from adwnb.engine.evidence import latest_evidence
 from adwnb.engine.session import Session
 from adwnb.journal.decisions import Ballot
@@ -30,7 +31,10 @@ def ask(
     request_id = f"{step.id}-{digest(key, text, tree)[:8]}"
     if request_id in step.decisions:
         return step.decisions[request_id]
-    request = Request(id=request_id, run_id=session.run_id, subject=subject, prompt=prompt, text=text, tree=tree)
+    failing = failing_tests(session.record) if subject == "plan" else []
+    request = Request(
+        id=request_id, run_id=session.run_id, subject=subject, prompt=prompt, text=text, tree=tree, failing=failing
+    )
     if not step.request or step.request.id != request_id:
         session.journal.append(ApprovalRequested(phase_id=step.id, request=request))
     ballot = Ballot(session.folder, request_id)

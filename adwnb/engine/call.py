@@ -17,7 +17,7 @@ from adwnb.engine.host import CallHost
 from adwnb.engine.invocation import AgentOptions
 from adwnb.engine.session import Session
 from adwnb.engine.view import CallView
-from adwnb.engine.write_limits import enforce_write_limits
+from adwnb.engine.write_limits import WriteLimits
 from adwnb.journal.conversation import Conversation
 from adwnb.journal.files import replace_file
 from adwnb.journal.step import Step
@@ -54,6 +54,7 @@ class AgentCall:
         self._start = step.calls.get(name) or self._begin(name)
         self._conversation = Conversation(session.folder, name, self._start.continues)
         self._view = CallView(session, step, self._start)
+        self._limits = WriteLimits(session, step, order.command.name, self._writes(), self._view, self._conversation)
 
     def complete(self) -> BaseModel:
         if not self._conversation.prompts:
@@ -109,7 +110,7 @@ class AgentCall:
                     self._session.backend.respond(self._turn(host))
             except BaseException:
                 if not self._step.stop:
-                    self._enforce_write_limits()
+                    self._on_record(self._limits.roll_back())
                 raise
             finally:
                 self._session.shell.end_strays()
@@ -156,7 +157,8 @@ class AgentCall:
         evidence = envelope.evidence() if isinstance(envelope, Result) else None
         if isinstance(envelope, Envelope) and envelope.status == "fail" and (not evidence or evidence.holds):
             raise self._rejection(f"the agent gave up: {envelope.summary}")
-        reports = [self._enforce_write_limits(), *(self._judge(gate, envelope) for gate in self._order.options.gates)]
+        limits = self._on_record(self._limits.enforce(getattr(envelope, "changed_files", ())))
+        reports = [limits, *(self._judge(gate, envelope) for gate in self._order.options.gates)]
         faults = [f"{report.gate}: {item.item}: {item.note}" for report in reports for item in report.violations]
         if not faults:
             return True
@@ -178,8 +180,10 @@ class AgentCall:
             raise UsageError(f"The gate {name} must return a GateReport, not {type(report).__name__}.")
         return self._on_record(report.model_copy(update={"gate": report.gate or name}))
 
-    def _enforce_write_limits(self) -> GateReport:
-        return self._on_record(enforce_write_limits(self._session, self._order.command, self._view))
+    def _writes(self) -> Sequence[str] | None:
+        """A fix with no limit of its own is held to that of the command whose conversation it continues."""
+        own = self._order.command.writes
+        return self._session.commands.get(self._view.first_call.command).writes if own is None else own
 
     def _on_record(self, report: GateReport) -> GateReport:
         if report.items:
@@ -189,7 +193,7 @@ class AgentCall:
         return report
 
     def _rejection(self, reason: str) -> Rejected:
-        self._enforce_write_limits()
+        self._on_record(self._limits.roll_back())
         return Rejected(f"{self._step.name}: {reason}")
 
     def _labelled(self, envelope: BaseModel) -> BaseModel:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from adwnb.engine import checkout
 from adwnb.engine.checking import DEFAULT
+from adwnb.engine.protection import protected_changes
 from adwnb.engine.session import Session
 from adwnb.journal.record import Record
 from adwnb.journal.step import Step
@@ -31,12 +32,12 @@ def subjects(record: Record, kind: EvidenceKind) -> list[str]:
 
 
 def current(session: Session, kind: EvidenceKind, subject: str, tree: str) -> Evidence | None:
-    """The last such verdict that stands for `tree`."""
+    """The last such verdict that stands for `tree`. One that a person might waive is not the last word."""
     record = session.record
     trees = {tree} if kind == "check" else _same_but_for_prose(session, tree)
     since = record.config_at if kind == "check" else 0
     found = [e for e in _verdicts(record, since) if (e.kind, e.subject) == (kind, subject) and e.tree in trees]
-    return found[-1] if found else None
+    return found[-1] if found and not found[-1].waivable else None
 
 
 def refreshed(run: "Run", kind: EvidenceKind, subject: str) -> Evidence:
@@ -108,4 +109,6 @@ def _same_but_for_prose(session: Session, tree: str) -> set[str]:
 def _wrote_only_prose(session: Session, step: Step) -> bool:
     if not (step.end and step.wrote and step.start.function == "adwnb.document"):
         return False
-    return all(path.endswith((".md", ".rst")) for path in session.repository.changes(step.start.tree, step.end.tree))
+    trees = step.start.tree, step.end.tree
+    prose = all(path.endswith((".md", ".rst")) for path in session.repository.changes(*trees))
+    return prose and not protected_changes(session, *trees)

@@ -4,11 +4,12 @@ import errno
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from adwnb.agents.functions import Function
 from adwnb.engine import asking
-from adwnb.engine.checking import DEFAULT, commands_of
+from adwnb.engine.checking import check_set, main_sets
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.session import Session
 from adwnb.engine.view import CallView
@@ -87,8 +88,8 @@ class CallHost:
 
     def check(self, only: Sequence[str] = (), seconds: float | None = None) -> CheckResult:
         session = self._session
-        commands, limit = commands_of(session.config, DEFAULT), seconds or session.config.limits.check_seconds
-        return session.checker.run(DEFAULT, commands, session.worktree.snapshot(), limit, only).result
+        checks = check_set(session, main_sets(session.config)[0])
+        return replace(checks, seconds=seconds or checks.seconds).quickly(session.worktree.snapshot(), only).result
 
     def files(self) -> list[str]:
         return self._session.repository.files(self._view.tree_before)

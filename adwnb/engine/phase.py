@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from adwnb.engine import asking, checking
+from adwnb.engine.baseline import failing_tests
 from adwnb.engine.call import AgentCall, Order
 from adwnb.engine.invocation import AgentOptions, Invocation
 from adwnb.engine.stored import load, store
@@ -65,6 +66,12 @@ class Phase:
     def tree(self) -> str:
         """The hash of what is in the worktree now."""
         return self._session.worktree.snapshot()
+
+    @property
+    def note_on_failing_tests(self) -> str:
+        """For an agent: what fails on the base commit, if anything does."""
+        failing = failing_tests(self._session.record)
+        return f"These tests fail before any change, and must pass after it: {listing(failing, 30)}" if failing else ""
 
     @overload
     def call(self, command: str, *arguments: object, output_type: type[M], **options: Any) -> M: ...
@@ -136,9 +143,14 @@ class Phase:
         session, step = self._session, self._step
         return self.once("check", lambda: checking.run_set(session, step, name, fresh=self._redo), CheckResult)
 
-    def ask(self, subject: Subject, prompt: str, text: str = "") -> Decision:
-        """Have a person decide on `text`, or on the present diff. Raises `Paused` when nobody is there."""
-        return asking.ask(self._session, self._step, self._next_key("ask"), subject, prompt, text)
+    def ask(self, subject: Subject, prompt: str, text: str = "", *, needs_person: bool = False) -> Decision:
+        """Have a person decide on `text`, or on the present diff. Raises `Paused` when nobody is there.
+
+        What `needs_person` is not passed by `approvals="auto"`.
+        """
+        return asking.ask(
+            self._session, self._step, self._next_key("ask"), subject, prompt, text, needs_person=needs_person
+        )
 
     def log(self, **facts: object) -> None:
         """Put facts in the journal."""

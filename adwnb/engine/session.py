@@ -14,7 +14,7 @@ from adwnb.agents.commands import Commands
 from adwnb.agents.functions import Function
 from adwnb.agents.registry import load_backend
 from adwnb.checks.bench import Bench
-from adwnb.checks.runner import Checker
+from adwnb.checks.trials import Trials
 from adwnb.journal.journal import Journal
 from adwnb.journal.record import Record
 from adwnb.journal.views import state_of, write_state
@@ -64,8 +64,8 @@ class Session:
         return state_of(self.journal, self.worktree.path)
 
     @cached_property
-    def checker(self) -> Checker:
-        return Checker(Bench(self.worktree))
+    def trials(self) -> Trials:
+        return Trials(Bench(self.worktree), self.record.start.base_tree)
 
     @cached_property
     def backend(self) -> Backend:

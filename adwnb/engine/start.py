@@ -8,6 +8,7 @@ from adwnb.agents.commands import Commands
 from adwnb.agents.functions import by_name
 from adwnb.engine import checkout
 from adwnb.engine.known_secrets import learn_secrets
+from adwnb.engine.baseline import check_base
 from adwnb.engine.opening import Opening
 from adwnb.engine.run import Run
 from adwnb.engine.session import Session
@@ -61,6 +62,7 @@ def start(
     with session.locked():
         checkout.catch_up(session)
         session.write_state()
+        check_base(session)
     return Run(session)
 
 

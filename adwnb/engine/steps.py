@@ -57,7 +57,7 @@ def account_for_changes(session: Session) -> None:
         # We hold the lock, so a step that neither ended nor stopped has lost its process.
         if not (step.end or step.stop or step.is_hand_edit):
             session.shell.end_strays(of_others=True)
-            session.checker.end_strays()
+            session.trials.bench.end_strays()
             stop_step(session, step, KeyboardInterrupt())
     if (tree := session.worktree.snapshot()) != session.record.tree:
         _record_hand_edit(session, tree)

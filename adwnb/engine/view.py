@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from adwnb.engine.checking import DEFAULT, run_commands, run_set
+from adwnb.engine.checking import check_set, main_sets, on_record
 from adwnb.engine.session import Session
 from adwnb.journal.step import Step
 from adwnb.schema.checks import CheckResult
@@ -26,25 +26,29 @@ class CallView:
         return self._session.repository.renames(self.tree_before, self._session.worktree.snapshot())
 
     @property
-    def earlier_files(self) -> list[str]:
+    def first_call(self) -> CallStarted:
+        """The call that began this conversation."""
         calls = {name: call for step in self._session.record.steps.values() for name, call in step.calls.items()}
         first = self._call
         while first.continues:
             first = calls[first.continues]
-        return list(self._session.repository.changes(first.tree, self.tree_before))
+        return first
+
+    @property
+    def earlier_files(self) -> list[str]:
+        return list(self._session.repository.changes(self.first_call.tree, self.tree_before))
 
     @property
     def follows_hand_edit(self) -> bool:
-        writers = [step for step in self._session.record.top if step.wrote and step.end]
-        return bool(writers) and writers[-1].is_hand_edit
+        return self._session.record.follows_hand_edit
 
     def diff(self) -> str:
         return self._session.repository.diff(self._session.record.start.base_tree, self._session.worktree.snapshot())
 
     def run_check(self, command: str | None = None) -> CheckResult:
-        if command is None:
-            return run_set(self._session, self._step, DEFAULT)
-        return run_commands(self._session, self._step, command, [command])
+        session = self._session
+        checks = check_set(session, command, [command]) if command else check_set(session, main_sets(session.config)[0])
+        return on_record(session, self._step, checks, checks.quickly)
 
     def _with_others_work(self, tree: str) -> str:
         """What a person or another step changed while this call lay interrupted is not the agent's to answer for."""

@@ -14,6 +14,8 @@ class Record:
         self.start = start
         self.config = start.config
         self.config_at = 0
+        self.failing_at_base: dict[str, list[str]] = {}
+        """Test ids, by each check set that has run on the base commit."""
         self.tree = start.base_tree
         """The worktree's tree when it was last recorded."""
         self.commit = start.base_commit
@@ -55,6 +57,12 @@ class Record:
     def is_blank(self) -> bool:
         """Whether nothing has been paid for or changed yet."""
         return not self.model_calls and self.tree == self.start.base_tree
+
+    @property
+    def follows_hand_edit(self) -> bool:
+        """Whether the last finished step that changed the tree was a person's."""
+        writers = [step for step in self.live if step.wrote and step.end]
+        return bool(writers) and max(writers, key=lambda step: step.wrote_at).is_hand_edit
 
     @property
     def cost_usd(self) -> float | None:
@@ -105,7 +113,9 @@ class Record:
         self.position += 1
         match event:
             case events.ConfigReloaded():
-                self.config, self.config_at = event.config, self.position
+                self.config, self.config_at, self.failing_at_base = event.config, self.position, {}
+            case events.BaseChecked():
+                self.failing_at_base[event.check] = [test.id for test in event.tests if test.outcome == "failed"]
             case events.RunStopped():
                 self.stopped = event
             case events.PhasesSuperseded():

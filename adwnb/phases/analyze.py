@@ -1,4 +1,5 @@
 from adwnb import gates
+from adwnb.checks.roles import is_test
 from adwnb.engine.decorator import phase
 from adwnb.engine.phase import Phase
 from adwnb.schema.envelopes import Analysis
@@ -18,5 +19,7 @@ def analyze(ph: Phase, variant: str = "generic") -> Analysis:
 
 
 def _a_test_fails(envelope: Analysis, run: RunView) -> GateReport:
-    fails = not run.run_check().passed
-    return GateReport("reproduces").check("checks", fails, "" if fails else "they pass, so no test shows the bug")
+    report, fails = GateReport("reproduces"), not run.run_check().passed
+    for path in run.changed_files:
+        report.check(path, is_test(path), "" if is_test(path) else "is no test file: undo this change")
+    return report.check("checks", fails, "" if fails else "they pass, so no test shows the bug")

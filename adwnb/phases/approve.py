@@ -31,7 +31,7 @@ def approve_diff(ph: Phase, prompt: str = "") -> Approval:
     def ask() -> Approval:
         for name in subjects(ph.run.session.record, "check"):
             refreshed(ph.run, "check", name)
-        return Approval(decision=_unless_rejected(ph.ask("diff", prompt or "Approve this change?")), tree=ph.tree)
+        return Approval(decision=ph.ask("diff", prompt or "Approve this change?").unless_rejected(), tree=ph.tree)
 
     def rework(approval: Approval) -> None:
         fix(ph.run, Feedback(requested_changes=approval.decision.note))
@@ -57,8 +57,8 @@ class _Draft:
 
     def _ask(self) -> Decision:
         if isinstance(self.envelope, Plan):
-            return _unless_rejected(self.ph.ask("plan", self.prompt or "Approve this plan?", self.envelope.plan))
-        return _unless_rejected(self.ph.ask("question", self.prompt or "Go ahead?", self.envelope.text()))
+            return self.ph.ask("plan", self.prompt or "Approve this plan?", self.envelope.plan).unless_rejected()
+        return self.ph.ask("question", self.prompt or "Go ahead?", self.envelope.text()).unless_rejected()
 
     def _revise(self, decision: Decision) -> None:
         feedback = Feedback(requested_changes=decision.note, plan_as_edited=decision.edited_plan)
@@ -71,12 +71,6 @@ def revise(ph: Phase, draft: Envelope, feedback: Feedback) -> Envelope:
         return ph.call(author.command, ph.task, previous=feedback, output_type=type(draft), continues=author)
     notes = f"Change this draft as follows: {feedback.requested_changes}"
     return ph.call("/feature", ph.task, previous=draft, instructions=notes, output_type=type(draft))
-
-
-def _unless_rejected(decision: Decision) -> Decision:
-    if decision.choice == "reject":
-        raise Rejected(f"{str(decision).rstrip('.')}.", by_person=True)
-    return decision
 
 
 def _require_approval(decision: Decision) -> None:

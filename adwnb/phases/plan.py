@@ -15,5 +15,5 @@ def plan(ph: Phase, kind: Classification | IssueClass | None = None, brainstorm:
     issue_class = kind.issue_class if isinstance(kind, Classification) else str(kind).lstrip("/")
     if issue_class not in get_args(IssueClass):
         raise UsageError(f"plan takes the result of classify, or 'chore', 'bug' or 'feature'; not {kind!r}.")
-    notes = _BRAINSTORM if brainstorm else ""
+    notes = f"{_BRAINSTORM if brainstorm else ''}\n{ph.note_on_failing_tests}"
     return ph.call(issue_class, ph.task, previous=ph.latest(Analysis), output_type=Plan, instructions=notes)

@@ -5,6 +5,7 @@ from adwnb.engine.evidence import REFRESHERS
 from adwnb.engine.phase import Phase
 from adwnb.phases.approve import approve_diff
 from adwnb.phases.review import read_diff
+from adwnb.phases.verify import put_to_a_person
 from adwnb.schema.approvals import Approval
 from adwnb.schema.checks import CheckResult
 from adwnb.schema.envelopes import Plan, Review
@@ -12,7 +13,8 @@ from adwnb.schema.envelopes import Plan, Review
 
 @phase(kind="code", owner="adwnb", description="Run a check set on a tree that it has not seen")
 def check(ph: Phase, check: str, tree: str) -> CheckResult:
-    return ph.check(check)
+    result = ph.check(check)
+    return put_to_a_person(ph, result) if result.objections else result
 
 
 @phase(kind="agent", owner="reviewer", description="Judge a diff that has changed since its review, with no rework")

@@ -1,11 +1,12 @@
 """A question to a person, and the answer."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
 from adwnb.schema.base import Frozen, now
+from adwnb.schema.errors import Rejected
 from adwnb.schema.results import Evidence, Result
 
 Choice = Literal["approve", "revise", "reject"]
@@ -39,6 +40,11 @@ class Decision(Frozen):
     @property
     def passed(self) -> bool:
         return self.choice == "approve"
+
+    def unless_rejected(self) -> Self:
+        if self.choice == "reject":
+            raise Rejected(f"{str(self).rstrip('.')}.", by_person=True)
+        return self
 
     def __str__(self) -> str:
         verb = {"approve": "Approved", "revise": "Changes requested", "reject": "Rejected"}[self.choice]

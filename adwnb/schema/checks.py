@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from adwnb.schema.base import Frozen, plural
+from adwnb.schema.approvals import Decision
+from adwnb.schema.base import Frozen, listing, plural
 from adwnb.schema.results import Evidence, Result
 
 TestOutcome = Literal["passed", "failed", "skipped"]
@@ -32,27 +33,62 @@ class CommandResult(Frozen):
     problem: str = ""
 
 
+class Objection(Frozen):
+    """Why green commands do not prove the change. A person may waive it; `key` names what exactly they waive."""
+
+    rule: Literal["old_tests", "counterpart", "exit_code", "red_green"]
+    item: str
+    note: str
+    key: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.item} {self.note}"
+
+
 class CheckResult(Result):
+    """`excused` are failures that do not count: flaky tests and known failures."""
+
     check: str
     passed: bool
     commands: list[CommandResult]
     tests_passed: int = 0
     tests_skipped: int = 0
     failures: list[TestResult] = []
+    excused: list[TestResult] = []
+    objections: list[Objection] = []
+    waived: list[Objection] = []
 
     @property
     def headline(self) -> str:
-        if not self.passed:
-            return "; ".join(command.problem for command in self.commands if command.problem)
-        if self.tests_passed:
-            return f"{plural(self.tests_passed, 'test')} passed"
-        return f"{plural(len(self.commands), 'command')} passed"
+        if problems := [command.problem for command in self.commands if command.problem]:
+            return "; ".join(problems)
+        count = plural(self.tests_passed, "test") if self.tests_passed else plural(len(self.commands), "command")
+        flaky = sum(test.label == "flaky" for test in self.excused)
+        asides = {"flaky test": flaky, "known failure": len(self.excused) - flaky, "waived objection": len(self.waived)}
+        text = ", ".join([f"{count} passed", *(plural(number, noun) for noun, number in asides.items() if number)])
+        return f"{text}, but {listing([str(one) for one in self.objections], 2)}" if self.objections else text
 
     def evidence(self) -> Evidence:
-        note = f"{self.check}: {self.headline}"
-        return Evidence(kind="check", subject=self.check, tree=self.tree, holds=self.passed, note=note)
+        note, waivable = f"{self.check}: {self.headline}", bool(self.objections)
+        return Evidence(
+            kind="check", subject=self.check, tree=self.tree, holds=self.passed, note=note, waivable=waivable
+        )
 
     def text(self) -> str:
         verdict = f"Check set {self.check} {'passed' if self.passed else 'failed'}: {self.headline}"
-        failures = [f"  {test.id} ({test.label or 'failed'}): {test.message}" for test in self.failures[:20]]
-        return "\n".join([verdict, *failures])
+        tests = [f"  {t.id} ({t.label or 'failed'}): {t.message}" for t in [*self.failures, *self.excused][:20]]
+        return "\n".join([verdict, *tests])
+
+
+class Waiver(Result):
+    """A person's answer to objections."""
+
+    objections: list[Objection]
+    decision: Decision
+
+    @property
+    def passed(self) -> bool:
+        return self.decision.passed
+
+    def text(self) -> str:
+        return "\n".join([str(self.decision), *(f"  {objection}" for objection in self.objections)])

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from adwnb.schema.approvals import Decision, Request
 from adwnb.schema.base import Frozen, now
-from adwnb.schema.checks import TestResult
+from adwnb.schema.checks import Objection, TestResult
 from adwnb.schema.config import Approvals, Config, Tier
 from adwnb.schema.gates import GateItem
 from adwnb.schema.results import Evidence
@@ -46,6 +46,7 @@ class RunStarted(Stamped):
     base_tree: str
     branch_name: str
     issue_number: int | None = None
+    dry_run: bool = False
 
 
 class ConfigReloaded(Stamped):
@@ -184,14 +185,22 @@ class GateChecked(InPhase):
     items: list[GateItem]
 
 
-class ChecksRan(InPhase):
-    type: Literal["checks_ran"] = "checks_ran"
+class CheckFacts(Stamped):
     check: str
     tree: str
     passed: bool
     cached: bool
     seconds: float
     tests: list[TestResult]
+
+
+class BaseChecked(CheckFacts):
+    type: Literal["base_checked"] = "base_checked"
+
+
+class ChecksRan(InPhase, CheckFacts):
+    type: Literal["checks_ran"] = "checks_ran"
+    objections: list[Objection] = []
 
 
 class ApprovalRequested(InPhase):
@@ -226,6 +235,7 @@ Event = Annotated[
     | ModelCalled
     | ToolCalled
     | GateChecked
+    | BaseChecked
     | ChecksRan
     | ApprovalRequested
     | ApprovalDecided

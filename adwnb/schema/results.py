@@ -19,6 +19,8 @@ class Evidence(Frozen):
     tree: str
     holds: bool
     note: str = ""
+    waivable: bool = False
+    """It does not hold, but only for reasons that a person may waive."""
 
 
 class Shown(Frozen):

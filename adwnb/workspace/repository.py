@@ -80,6 +80,13 @@ class Repository:
     def read(self, tree: str, path: str) -> bytes:
         return self.git.raw("cat-file", "blob", f"{tree}:{path}")
 
+    def text(self, tree: str, path: str) -> str:
+        """A file's text, which is empty if there is no such file."""
+        try:
+            return self.read(tree, path).decode("utf-8-sig", errors="replace")
+        except Failed:
+            return ""
+
     def commit(self, tree: str, parent: str, message: str) -> str:
         text = message.replace("\0", "").strip() + "\n"
         return self._author("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=text.encode(errors="replace"))

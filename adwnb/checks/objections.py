@@ -1,0 +1,146 @@
+"""What green commands leave unproven: that the old tests still judge, and that a bug was there to be fixed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from adwnb.checks import reading, roles
+from adwnb.checks.change import SplitChange
+from adwnb.checks.execution import Execution
+from adwnb.checks.roll_call import absent, name_of
+from adwnb.checks.verdicts import Verdict
+from adwnb.schema.base import digest
+from adwnb.schema.checks import Objection
+from adwnb.schema.output import clip
+
+Finding = tuple[str, str]
+"""An item, and what is wrong with it."""
+
+
+@dataclass
+class Scrutiny:
+    """`base` and `now` have one entry for each command. `judge` and `probe` run the commands on another tree."""
+
+    change: SplitChange
+    base: list[Execution]
+    now: list[Verdict]
+    judge: Callable[[str], list[Verdict]]
+    probe: Callable[[str, Sequence[str]], list[Execution]]
+
+    def objections(self, *, needs_red: bool) -> list[Objection]:
+        findings = {
+            "old_tests": self._old_tests_on_new_code(),
+            "counterpart": self._lost_tests(),
+            "exit_code": self._doubts_about_exit_codes(),
+            "red_green": self._missing_red() if needs_red else (),
+        }
+        found = {(rule, item): note for rule, pairs in findings.items() for item, note in pairs}
+        return [self._objection(rule, item, note) for (rule, item), note in found.items()]
+
+    def _objection(self, rule: str, item: str, note: str) -> Objection:
+        key = digest(rule, item, self.change.test_side)
+        return Objection.model_validate({"rule": rule, "item": item, "note": note, "key": key})
+
+    @cached_property
+    def _python(self) -> reading.PythonTests:
+        return reading.PythonTests(self.change)
+
+    @cached_property
+    def _testing(self) -> list[int]:
+        """The positions of the commands that run tests."""
+        return [index for index, base in enumerate(self.base) if not roles.is_linter(base.output.command)]
+
+    def _old_tests_on_new_code(self) -> Iterator[Finding]:
+        for index, base in enumerate(self.base):
+            tree = self.change.old_tests_on_new_code(settings_only=index not in self._testing)
+            if tree == self.change.tree or _ran_no_test(base):
+                continue
+            then, how = self.judge(tree)[index], "with the base commit's tests and test settings"
+            yield from ((test.id, f"fails {how}: {test.message}") for test in then.failures)
+            if then.problem and not then.failures:
+                yield f"`{base.output.command}`", f"fails {how}: {clip(then.execution.output.output.strip(), 600)}"
+            if not then.problem:
+                yield from ((item, f"{note} {how}") for item, note in self._not_run(base, then, moves=False))
+
+    def _lost_tests(self) -> Iterator[Finding]:
+        if not self._testing:
+            return
+        for index in self._testing:
+            yield from self._not_run(self.base[index], self.now[index], moves=bool(self.change.tests))
+        yield from ((name, "no longer asserts anything") for name in self._python.gutted())
+        unnamed = not any(self.base[index].tests for index in self._testing)
+        yield from reading.lost_by_pattern(self.change, names=unnamed)
+        yield from ((path, "has tests inside it that were edited") for path in reading.lost_inline(self.change))
+        yield from self._no_longer_red()
+
+    def _not_run(self, base: Execution, now: Verdict, *, moves: bool) -> Iterator[Finding]:
+        if base.tests is not None:
+            missing = absent(base, now.holding, self.change.base_files, self._python.renamed() if moves else None)
+            yield from ((test, "ran on the base commit, and is gone, skipped or deselected") for test in missing)
+        elif base.summary and (ran := now.execution.summary.ran if now.execution.summary else 0) < base.summary.ran:
+            yield f"`{base.output.command}`", f"runs {ran} of the {base.summary.ran} tests that the base commit ran"
+
+    def _no_longer_red(self) -> Iterator[Finding]:
+        """A test that showed the fault and was edited must still show it."""
+        note = "failed on the base commit, and as it is now it passes on the base commit's code"
+        touched = [p for p in self.change.tests + self.change.settings if self.change.statuses[p] != "A"]
+        for index in self._testing if touched else ():
+            base = self.base[index]
+            red = {name_of(test) for test in base.ids("failed")}
+            red &= self._python.edited() if base.can_select else red
+            if red and (edited := [test for test in self.now[index].execution.ids("passed") if name_of(test) in red]):
+                failed = self._failing_on_old_code(index, edited)
+                yield from ((name, note) for name in {*map(name_of, edited)} - {*map(name_of, failed)})
+            elif base.tests is None and not base.output.ok and self._on_old_code(index).output.ok:
+                yield f"`{base.output.command}`", note
+
+    def _doubts_about_exit_codes(self) -> Iterator[Finding]:
+        """Where the base commit's tests are not all known by name or number, nothing would miss one."""
+        if any(self._is_blind(self.base[index]) for index in self._testing):
+            for path, line in reading.escapes(self.change):
+                yield path, f"now has `{line}`, which could end the tests early with no failure"
+
+    def _is_blind(self, base: Execution) -> bool:
+        if base.tests is None:
+            return not (base.summary and base.summary.passed)
+        return any(name_of(test.id) in self.change.base_files for test in base.with_outcome("passed", "failed"))
+
+    def _missing_red(self) -> Iterator[Finding]:
+        if not any(self._went_green(index) for index in self._testing):
+            yield "This bug fix", "has no test that fails on the base commit's code and passes now. Add one"
+
+    def _went_green(self, index: int) -> bool:
+        base, now = self.base[index], self.now[index].execution
+        if now.tests is None or base.tests is None:
+            return not base.output.ok or (bool(self.change.tests) and not self._on_old_code(index).output.ok)
+        passing = now.ids("passed") - {test.id for test in self.now[index].excused}
+        red = base.ids("failed")
+        if {*map(name_of, red)} - {*map(name_of, now.ids("failed"))} and not _all_flaky(red, self.now[index]):
+            return True
+        return bool(self.change.tests) and bool(self._failing_on_old_code(index, self._touched(passing)))
+
+    def _touched(self, tests: set[str]) -> list[str]:
+        """Those that the change to the tests may have made red; after a change to test data, any may be."""
+        files = {test.partition("::")[0] for test in tests}
+        if not set(self.change.tests) <= files:
+            return sorted(tests)
+        return sorted(test for test in tests if test.partition("::")[0] in self.change.tests)
+
+    def _failing_on_old_code(self, index: int, tests: list[str]) -> list[str]:
+        then = self._on_old_code(index, tests)
+        if then.tests is None:
+            return [] if then.output.ok else tests
+        failed = then.ids("failed")
+        unloaded = not then.can_select and any(name_of(test) in self.change.tests for test in failed)
+        return [test for test in tests if unloaded or test in failed or test.partition("::")[0] in failed]
+
+    def _on_old_code(self, index: int, only: Sequence[str] = ()) -> Execution:
+        return self.probe(self.change.new_tests_on_old_code(), only)[index]
+
+
+def _ran_no_test(base: Execution) -> bool:
+    return base.tests == [] or (base.tests is None and base.summary is not None and not base.summary.ran)
+
+
+def _all_flaky(red: set[str], now: Verdict) -> bool:
+    return red <= {test.id for test in now.excused}

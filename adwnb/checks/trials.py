@@ -1,0 +1,101 @@
+"""Running a check set's commands on a tree, with failed tests retried, and never twice for the same result."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock
+
+from adwnb.checks.bench import Bench
+from adwnb.checks.execution import Execution, execute, runs_pytest
+from adwnb.journal.files import replace_file
+from adwnb.schema.base import Frozen, digest
+from adwnb.schema.checks import TestResult
+from adwnb.workspace.places import project_home
+
+
+class Trial(Frozen):
+    """`recovered` failed and then passed. `tests_explain_exit` says that nothing but tests made the command fail."""
+
+    execution: Execution
+    recovered: list[TestResult] = []
+    tests_explain_exit: bool = False
+
+
+class Retry(Frozen):
+    """Which failures are `known`, and so not retried, and which are `old`."""
+
+    known: list[str] = []
+    old: list[str] = []
+
+
+class Trials:
+    def __init__(self, bench: Bench, base_tree: str) -> None:
+        self.bench, self.base_tree = bench, base_tree
+        self.executed = 0
+        """How many times a set has really run, as against coming from the cache."""
+        self._shared = project_home(bench.repository.root) / "base-results"
+
+    def run(
+        self,
+        commands: list[str],
+        tree: str,
+        seconds: float,
+        *,
+        retry: Retry | None = None,
+        only: Sequence[str] = (),
+        fresh: bool = False,
+    ) -> list[Trial]:
+        """The base tree's results are shared by all runs, and the first that needs them makes the others wait."""
+        path = self._path(commands, tree, seconds, retry, only)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if path.exists() and not fresh:
+                return [Trial.model_validate_json(line) for line in path.read_bytes().splitlines()]
+            self.executed += 1
+            self.bench.lay_out(tree)
+            trials = [self._try(command, seconds, retry, only) for command in commands]
+            replace_file(path, "\n".join(trial.model_dump_json() for trial in trials))
+        return trials
+
+    def forget_base(self, commands: list[str], seconds: float) -> None:
+        self._path(commands, self.base_tree, seconds, None, ()).unlink(missing_ok=True)
+
+    def _path(self, commands: list[str], tree: str, seconds: float, retry: Retry | None, only: Sequence[str]) -> Path:
+        key = digest(tree, commands, seconds, retry and retry.model_dump(), sorted(only), self.bench.fingerprint())
+        return (self._shared if tree == self.base_tree else self.bench.results) / f"{key}.jsonl"
+
+    def _try(self, command: str, seconds: float, retry: Retry | None, only: Sequence[str]) -> Trial:
+        first = execute(self.bench, command, seconds, only)
+        if retry is None or not first.ids("failed") or first.output.timed_out:
+            return Trial(execution=first)
+        suspects = first.ids("failed") - set(retry.known)
+        second = execute(self.bench, command, seconds, sorted(suspects)) if suspects else first
+        passed, last = suspects & second.ids("passed"), first
+        if suspects == passed and passed and not second.can_select:
+            last = second
+        elif suspects == passed and passed and (passed - set(retry.old) or _stopped_early(first)):
+            # Passing alone is not enough: the change may have made it fail after another test, every time.
+            last = execute(self.bench, command, seconds)
+            passed &= last.ids("passed")
+        recovered = [test for test in first.with_outcome("failed") if test.id in passed]
+        excusable = last.ids("failed") <= {*passed, *retry.known}
+        explained = excusable and not last.output.ok and self._rest_passes(last, second, seconds)
+        return Trial(execution=last, recovered=recovered, tests_explain_exit=explained)
+
+    def _rest_passes(self, execution: Execution, retried: Execution, seconds: float) -> bool:
+        """In `pytest && ruff`, failed tests hide what comes after them."""
+        command = execution.output.command
+        if not execution.ids("failed") or _stopped_early(execution):
+            return False
+        chained = bool(re.search(r"[;&|\n]", command))
+        if not execution.can_select:
+            return not chained
+        if runs_pytest(command) and not chained:
+            return execution.output.exit_code == 1
+        one_that_passes = sorted(execution.ids("passed"))[:1]
+        return retried.output.ok or execute(self.bench, command, seconds, one_that_passes).output.ok
+
+
+def _stopped_early(execution: Execution) -> bool:
+    return bool(re.search(r"^!+ (\S+: )?stopping after", execution.output.output, re.MULTILINE))
