@@ -1,5 +1,6 @@
 """`approve`, `revise` and `reject`. They only record the decision; `resume` acts on it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,15 +12,18 @@ from adwnb.cli.printing import print_state
 from adwnb.journal.decisions import Ballot
 from adwnb.journal.views import edited_plan
 from adwnb.schema.approvals import Choice
-from adwnb.schema.errors import UsageError
+from adwnb.schema.errors import UsageError, suggest
 from adwnb.schema.text import printable
 
 Note = Annotated[str, typer.Argument(metavar="NOTE", help="Why, or what should change.")]
+Known = Annotated[list[str] | None, typer.Option(metavar="TEST", help="Let this test go on failing. Repeatable.")]
 
 
-def approve(run_id: RunId, note: Note = "", repo: Repo = HERE, as_json: Json = False) -> None:
+def approve(
+    run_id: RunId, note: Note = "", known_failure: Known = None, repo: Repo = HERE, as_json: Json = False
+) -> None:
     """Approve what a run waits on. If you have edited its plan.md, that is the plan which is approved."""
-    _decide("approve", run_id, note, repo, as_json)
+    _decide("approve", run_id, note, repo, as_json, known_failure or ())
 
 
 def revise(run_id: RunId, note: Note, repo: Repo = HERE, as_json: Json = False) -> None:
@@ -32,12 +36,15 @@ def reject(run_id: RunId, note: Note = "", repo: Repo = HERE, as_json: Json = Fa
     _decide("reject", run_id, note, repo, as_json)
 
 
-def _decide(choice: Choice, run_id: str, note: str, repo: Path, as_json: bool) -> None:
+def _decide(choice: Choice, run_id: str, note: str, repo: Path, as_json: bool, known: Sequence[str] = ()) -> None:
     journal, state = journal_of(run_id, repo)
     if (request := journal.record.request) is None:
         raise UsageError(f"Run {run_id} is {state.status}, and waits for no decision.")
+    for test in known:
+        if test not in request.failing:
+            raise UsageError(f"{test} is not among the failing tests on offer. {suggest(test, request.failing)}")
     ballot, plan = Ballot(journal.folder, request.id), edited_plan(journal, request)
-    if not ballot.cast(choice, note, via="cli", edited_plan=plan):
+    if not ballot.cast(choice, note, via="cli", edited_plan=plan, known_failures=known):
         raise UsageError(f"That is decided already. {ballot.read()}. Go on with `adwnb resume {run_id}`.")
     if as_json:
         print_state(state, as_json)

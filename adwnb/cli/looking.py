@@ -9,9 +9,11 @@ import typer
 
 from adwnb.cli.options import HERE, Json, Repo, RunId
 from adwnb.cli.printing import print_state, print_table
+from adwnb.engine.known_secrets import learn_secrets
 from adwnb.journal.journal import Journal
 from adwnb.journal.runs import newest_first, open_journal
 from adwnb.journal.views import state_of
+from adwnb.schema.approvals import Request
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import UsageError
 from adwnb.schema.state import State, title
@@ -36,7 +38,7 @@ def status(
     journal, state = journal_of(run_id, repo)
     print_state(state, as_json)
     if not as_json and (request := journal.record.request):
-        print(printable(f"\n{request.text or f'`adwnb diff {run_id}` shows the change.'}"))
+        print(printable(f"\n{_asked(request)}"))
 
 
 def diff(run_id: RunId, repo: Repo = HERE, as_json: Json = False) -> None:
@@ -52,7 +54,20 @@ def diff(run_id: RunId, repo: Repo = HERE, as_json: Json = False) -> None:
 
 
 def journal_of(run_id: str, repo: Path) -> tuple[Journal, State]:
-    return _read(Repository.find(repo).root, run_id)
+    repository = Repository.find(repo)
+    learn_secrets(repository)  # a note or an edited plan may hold one
+    return _read(repository.root, run_id)
+
+
+def _asked(request: Request) -> str:
+    parts = [request.text]
+    if request.subject == "diff":
+        parts.append(f"`adwnb diff {request.run_id}` shows the change.")
+    if request.failing:
+        offer = f"`adwnb approve {request.run_id} --known-failure TEST` lets one go on failing:"
+        heading = f"These tests fail on the base commit, and count as part of the task.\n{offer}"
+        parts.append("\n  ".join([heading, *request.failing]))
+    return "\n\n".join(filter(None, parts))
 
 
 def _read(root: Path, run_id: str) -> tuple[Journal, State]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from adwnb.cli import deciding, looking, running
+from adwnb.cli import clean, deciding, doctor, init, looking, running
 from adwnb.cli.options import HERE, Repo
 from adwnb.schema.errors import AdwnbError, Failed
 from adwnb.schema.text import printable
@@ -26,6 +26,9 @@ for _command in (
     deciding.reject,
     looking.status,
     looking.diff,
+    init.init,
+    doctor.doctor,
+    clean.clean,
 ):
     app.command()(_command)
 

@@ -14,10 +14,15 @@ from adwnb.workspace.repository import Repository
 
 def completed(config: Config, repository: Repository, tree: str, backend: str | None = None) -> Config:
     """Detected once and stored, so that a resume elsewhere cannot quietly use another backend or other checks."""
-    checks = config.checks
-    if not checks and (commands := detect_checks(repository.files(tree), partial(repository.read, tree))):
-        checks = {DEFAULT: commands}
-    return config.model_copy(update={"backend": config.backend or backend or backend_name(config), "checks": checks})
+    config = detected(config, repository, tree)
+    return config.model_copy(update={"backend": config.backend or backend or backend_name(config)})
+
+
+def detected(config: Config, repository: Repository, tree: str) -> Config:
+    """`config`, with the checks of `tree` if it names none."""
+    if not config.checks and (commands := detect_checks(repository.files(tree), partial(repository.read, tree))):
+        return config.model_copy(update={"checks": {DEFAULT: commands}})
+    return config
 
 
 def changed_config(session: Session) -> Config | None:

@@ -7,12 +7,14 @@ import ipywidgets as widgets
 from adwnb.journal.decisions import Ballot
 from adwnb.schema.approvals import Choice, Request
 from adwnb.schema.errors import UsageError
+from adwnb.schema.text import printable
 from adwnb.ui.html import render
 from adwnb.ui.kernel import current_kernel
 from adwnb.ui.outputs import Slot, show_request
 from adwnb.ui.pump import Pump
 
 POLL_SECONDS = 0.1
+MOST_CHECKBOXES = 50
 
 _BUTTONS: tuple[tuple[Choice, str, str], ...] = (
     ("approve", "Approve", "Go on with exactly this"),
@@ -30,7 +32,9 @@ class ApprovalWidget:
         self._note = widgets.Textarea(placeholder="A note (needed to request changes)", rows=2, continuous_update=False)
         self._message = widgets.Label()
         self._row = widgets.HBox([*(self._button(*button) for button in _BUTTONS), self._message])
-        self._controls = widgets.VBox([self._note, self._row]).add_class("adw-controls")
+        self._boxes = {test: _checkbox(test) for test in request.failing[:MOST_CHECKBOXES]}
+        self._offer = self._offer_failing()
+        self._controls = widgets.VBox([*self._offer, self._note, self._row]).add_class("adw-controls")
 
     def ask(self) -> None:
         """Wait for the decision. Where the kernel cannot wait, return at once and leave the buttons working."""
@@ -45,6 +49,17 @@ class ApprovalWidget:
         finally:
             self._settle()
 
+    def _offer_failing(self) -> list[widgets.Widget]:
+        self._all = _checkbox(f"All {len(self._request.failing):,}")
+        if not self._boxes:
+            return []
+        several = [self._all] if len(self._boxes) > 1 else []
+        heading = widgets.Label("Tick the tests that may go on failing in this run:").add_class("adw-offer")
+        return [heading, widgets.VBox([*several, *self._boxes.values()]).add_class("adw-failing")]
+
+    def _ticked(self) -> list[str]:
+        return self._request.failing if self._all.value else [test for test, box in self._boxes.items() if box.value]
+
     def _button(self, choice: Choice, label: str, tooltip: str) -> widgets.Button:
         button = widgets.Button(description=label, tooltip=tooltip).add_class(f"adw-{choice}")
         button.on_click(partial(self._decide, choice))
@@ -52,7 +67,7 @@ class ApprovalWidget:
 
     def _decide(self, choice: Choice, button: widgets.Button) -> None:
         try:
-            self._ballot.cast(choice, self._note.value, via="widget")
+            self._ballot.cast(choice, self._note.value, via="widget", known_failures=self._ticked())
         except (UsageError, OSError) as error:
             self._message.value = str(error)
             return
@@ -70,5 +85,21 @@ class ApprovalWidget:
                 "Run this cell again to go on." if decision else "Nothing was decided. Run this cell again to decide."
             )
             self._below.show(render("notice", text=text, tone="info"), text)
-        for widget in (*self._row.children, self._row, self._note, self._controls):
+        for widget in (
+            *self._boxes.values(),
+            self._all,
+            *self._offer,
+            *self._row.children,
+            self._row,
+            self._note,
+            self._controls,
+        ):
             widget.close()
+
+
+def _checkbox(label: str) -> widgets.Checkbox:
+    return (
+        widgets.Checkbox(description=printable(label), indent=False)
+        .add_class("mathjax_ignore")
+        .add_class("tex2jax_ignore")
+    )

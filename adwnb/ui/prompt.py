@@ -4,6 +4,7 @@ import os
 import select
 import sys
 import termios
+from collections.abc import Sequence
 
 from rich.console import Console
 from rich.text import Text
@@ -28,8 +29,8 @@ class _DecidedElsewhereError(Exception):
 
 
 class Prompt:
-    def __init__(self, console: Console, ballot: Ballot) -> None:
-        self._console, self._ballot = console, ballot
+    def __init__(self, console: Console, ballot: Ballot, failing: Sequence[str] = ()) -> None:
+        self._console, self._ballot, self._failing = console, ballot, failing
 
     def ask(self) -> None:
         """Cast what the person chooses. Ctrl-C and the end of input cast nothing."""
@@ -37,7 +38,8 @@ class Prompt:
         _discard_typed()
         try:
             choice = self._choice()
-            self._ballot.cast(choice, self._note(choice), via="terminal")
+            known = self._known_failures() if choice == "approve" and self._failing else []
+            self._ballot.cast(choice, self._note(choice), via="terminal", known_failures=known)
         except (KeyboardInterrupt, EOFError, _DecidedElsewhereError):
             _discard_typed()
             self._console.print()
@@ -49,6 +51,17 @@ class Prompt:
                 if answer in words:
                     return choice
             self._console.print(Text("Type a, c or r, or press Ctrl-C to decide later.", "dim"))
+
+    def _known_failures(self) -> Sequence[str]:
+        numbered = {str(number): test for number, test in enumerate(self._failing, 1)}
+        while True:
+            answer = self._line(Text("Which tests may go on failing? [numbers, all, or Enter for none] ")).lower()
+            words = answer.replace(",", " ").split()
+            if answer == "all":
+                return self._failing
+            if answer == "none" or all(word in numbered for word in words):
+                return [test for number, test in numbered.items() if number in words]
+            self._console.print(Text(f"Type numbers from 1 to {len(numbered)}.", "dim"))
 
     def _note(self, choice: Choice) -> str:
         if choice == "reject":

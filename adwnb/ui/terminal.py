@@ -21,6 +21,9 @@ from adwnb.ui.protocol import Activity, Tone
 _TONES = {"info": "", "good": "green", "warning": "yellow"}
 _DECISIONS: dict[str, Tone] = {"approve": "good", "revise": "info", "reject": "warning"}
 _DIFF = {"header": "bold", "note": "bold", "hunk": "cyan", "added": "green", "removed": "red", "context": ""}
+_MOST_FAILING = 50
+_LIVE: list[Live] = []
+"""The progress that is being drawn, outermost first."""
 
 
 class TerminalDisplay:
@@ -34,19 +37,24 @@ class TerminalDisplay:
     @contextmanager
     def activity(self, title: str) -> Iterator[Activity]:
         progress, finished = Progress(title), False
+        _LIVE.append(
+            Live(_ProgressView(progress), console=_console(), transient=True, redirect_stdout=sys.stdout.isatty())
+        )
         try:
-            with Live(_ProgressView(progress), console=_console(), transient=True, redirect_stdout=sys.stdout.isatty()):
+            with _LIVE[-1]:
                 yield progress
             finished = True
         finally:
+            _LIVE.pop()
             _console().print(Text(progress.last_line(finished=finished), "dim"), soft_wrap=True)
 
     def ask(self, request: Request, ballot: Ballot) -> None:
         from adwnb.ui.prompt import Prompt
 
-        _print_request(request)
-        if ballot.read() is None:
-            Prompt(_console(), ballot).ask()
+        with _progress_held():
+            _print_request(request)
+            if ballot.read() is None:
+                Prompt(_console(), ballot, request.failing).ask()
         if decision := ballot.read():
             self.notice(str(decision), _DECISIONS[decision.choice])
 
@@ -59,6 +67,18 @@ def print_diff(diff: str) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(diff.encode(errors="surrogateescape"))
     sys.stdout.buffer.flush()
+
+
+@contextmanager
+def _progress_held() -> Iterator[None]:
+    """A question about a tool call comes in mid-work, and a redraw would wipe out what is being typed."""
+    for live in reversed(_LIVE):
+        live.stop()
+    try:
+        yield
+    finally:
+        for live in _LIVE:
+            live.start()
 
 
 @cache
@@ -85,6 +105,12 @@ def _print_request(request: Request) -> None:
     console.print(Rule(Text(f"Run {one_line(request.run_id)} needs your decision", "bold"), align="left", style="dim"))
     if request.text:
         console.print(_markdown(request.text))
+    if request.failing:
+        console.print(Text("\nThese tests fail on the base commit, and count as part of the task:", "yellow"))
+        for number, test in enumerate(request.failing[:_MOST_FAILING], 1):
+            console.print(Text(f"{number:3}  {one_line(test, 200)}"), soft_wrap=True)
+        if rest := request.failing[_MOST_FAILING:]:
+            console.print(Text(f"     and {len(rest):,} more", "dim"))
     if request.diff:
         console.print(_coloured(request.diff), soft_wrap=True, end="")
         console.print(Text(diff_totals(parse_diff(request.diff)), "dim"))
