@@ -7,8 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from adwnb.schema.errors import Failed
 from adwnb.workspace.git import Git, nul_separated
 from adwnb.workspace.repository import Repository
+
+LARGEST_NEW_FILE = 100 * 2**20  # the most that GitHub takes
 
 # What tools leave behind, which is no change even in a repository with no .gitignore.
 LITTER = (
@@ -39,6 +42,7 @@ class TreeFolder:
         self.path = path
         self.index = index
         self.ignored: tuple[str, ...] = LITTER
+        self.limits_size = False
         self._known: tuple[tuple[int, int], str] | None = None
 
     @cached_property
@@ -74,16 +78,28 @@ class TreeFolder:
         """The same folder with a copy of the index, for a look at it without the run's lock."""
         with TemporaryDirectory() as scratch:
             copy = TreeFolder(self.repository, self.path, Path(shutil.copy2(self.index, scratch)))
-            copy.ignored = self.ignored
+            copy.ignored, copy.limits_size = self.ignored, self.limits_size
             yield copy
 
     def _stage(self, paths: list[str]) -> None:
         # A path that is now a folder, or lies beyond a link, has to leave the index before its successor enters.
         gone = [path for path in paths if not self._is_file(path)]
         present = sorted(set(paths) - set(gone))
+        if self.limits_size:
+            self._refuse_large(present)
         for options, batch in ((["--force-remove"], gone), (["--add", "--replace", "--remove"], present)):
             if batch:
                 self.git("update-index", *options, "-z", "--stdin", stdin=nul_separated(batch))
+
+    def _refuse_large(self, paths: list[str]) -> None:
+        """Once hashed, a file would stay in the user's repository."""
+        for path in paths:
+            size = (self.path / path).lstat().st_size
+            if size > LARGEST_NEW_FILE and not self.git.fields("ls-files", "--", f":(literal){path}"):
+                raise Failed(
+                    f"{self.path / path} has {size:,} bytes, over the limit of {LARGEST_NEW_FILE >> 20} MiB for a new "
+                    "file. Delete it or add it to the .gitignore there, then go on."
+                )
 
     def _is_file(self, path: str) -> bool:
         place = self.path / path

@@ -12,6 +12,7 @@ def commit_uncommitted(repository: Repository, head: str, head_tree: str) -> tup
     with TemporaryDirectory() as scratch:
         checkout = TreeFolder(repository, repository.root, Path(scratch, "index"))
         checkout.ignored = (*LITTER, ".env", ".env.*")
+        checkout.limits_size = True
         checkout.git("read-tree", head_tree)
         tree = checkout.snapshot()
     return (head if tree == head_tree else repository.commit(tree, head, "Uncommitted changes")), tree

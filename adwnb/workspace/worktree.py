@@ -22,6 +22,7 @@ class Worktree(TreeFolder):
     def __init__(self, repository: Repository, run_id: str) -> None:
         self.private = private_path(repository.root, run_id)
         super().__init__(repository, worktree_path(repository.root, run_id), self.private / "index")
+        self.limits_size = True
 
     def show_commit(self, branch: str, commit: str) -> None:
         """Make `git status` and `git diff` in the worktree compare with `commit`, whose tree it holds."""
