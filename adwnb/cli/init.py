@@ -23,15 +23,14 @@ def init(repo: Repo = HERE, as_json: Json = False) -> None:
     own, path = load_config(repository.root), _settings_file(repository.root)
     config = detected(own, repository, repository.head()[1])
     require_checks(config)
+    added: dict[str, object] = {} if own.checks else {"checks": config.checks}
+    if added:  # first, so that a command which cannot run here is there to be corrected
+        _add(path, added)
     results = trial(repository, config).values()
     failing = sorted({test.id for result in results for test in result.failures} - set(own.known_failures))
-    added: dict[str, object] = {}
     if failing and "known_failures" not in own.model_fields_set:
         added["known_failures"] = failing
-    if not own.checks:
-        added["checks"] = config.checks
-    if added:
-        _add(path, added)
+        _add(path, {"known_failures": failing})
     if as_json:
         print(printable(json.dumps({"file": str(path), "added": added, "failing": failing})))
         return
@@ -57,6 +56,8 @@ def _add(path: Path, values: dict[str, object]) -> None:
     document = tomlkit.parse(data.decode("utf-8-sig").replace("\r\n", "\n"))
     settings = document["tool"]["adwnb"] if path.name == "pyproject.toml" else document
     for key, value in values.items():
-        settings[key] = tomlkit.item(value).multiline(True) if isinstance(value, list) else value
+        settings[key] = value
+        if isinstance(value, list):
+            settings[key].multiline(True)
     encoding = "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
     path.write_text(tomlkit.dumps(document), encoding=encoding, newline="\r\n" if b"\r\n" in data else "\n")

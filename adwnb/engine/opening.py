@@ -16,7 +16,7 @@ from adwnb.journal.runs import find_journal, newest_first, open_journal
 from adwnb.schema.base import listing, short
 from adwnb.schema.config import Approvals, Config
 from adwnb.schema.config_file import load_config, runs_folder
-from adwnb.schema.errors import UsageError
+from adwnb.schema.errors import Failed, UsageError
 from adwnb.schema.events import RunStarted
 from adwnb.schema.masking import mask
 from adwnb.schema.state import title
@@ -103,6 +103,8 @@ class Opening:
             journal = Journal.create(self._runs / run_id, event)
         except (PermissionError, NotADirectoryError, FileExistsError) as error:
             raise UsageError(f"Runs cannot be kept in {self._runs} ({error.strerror}). Set runs_dir.") from None
+        except OSError as error:
+            raise Failed(f"The run cannot begin in {self._runs}: {error.strerror}. Mend that and try again.") from None
         self._announce(event)
         return journal
 

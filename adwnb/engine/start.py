@@ -7,8 +7,8 @@ from typing import Any, get_args
 from adwnb.agents.commands import Commands
 from adwnb.agents.functions import by_name
 from adwnb.engine import checkout
-from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.baseline import check_base
+from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.opening import Opening
 from adwnb.engine.run import Run
 from adwnb.engine.session import Session

@@ -1,6 +1,7 @@
 """The approval widget: the request as static output, with a note box and three buttons under it."""
 
 from functools import partial
+from html import escape
 
 import ipywidgets as widgets
 
@@ -98,8 +99,6 @@ class ApprovalWidget:
 
 
 def _checkbox(label: str) -> widgets.Checkbox:
-    return (
-        widgets.Checkbox(description=printable(label), indent=False)
-        .add_class("mathjax_ignore")
-        .add_class("tex2jax_ignore")
-    )
+    # A plain description is typeset, so that `$x$` in a test's id would turn into mathematics.
+    code = f"<code>{escape(printable(label))}</code>"
+    return widgets.Checkbox(description=code, description_allow_html=True, indent=False)

@@ -40,6 +40,7 @@ with patch("adwnb.ui.approval.current_kernel", object):  # a kernel with none of
 CELLS = [
     WORK,
     "ask('first', subject='diff', diff=diff, text=odd, tree='0123456789')",
+    "ask('ticks', subject='plan', text='A plan', failing=['test_a.py::test_one[<b>$x$]', 'test_a.py::test_two'])",
     "ask('second', subject='plan', text='A plan')",
     WITHOUT_PUMP,
     "(folder / 'last').touch()",
@@ -81,6 +82,12 @@ def test_progress_interrupt_release_and_a_kernel_that_cannot_wait(lab, tmp_path)
     expect(lab.button("Approve")).to_be_visible()
     Ballot(tmp_path, "first").cast("approve", via="cli")
     expect(lab.output("'first'")).to_contain_text("returned approve")
+
+    lab.output("'ticks'").locator(".widget-checkbox").get_by_text("test_one[<b>$x$]").click(timeout=20_000)
+    lab.photograph("failing", "'ticks'")
+    lab.button("Approve").click()
+    expect(lab.output("'ticks'")).to_contain_text("May go on failing")
+    assert Ballot(tmp_path, "ticks").read().known_failures == ["test_a.py::test_one[<b>$x$]"]
 
     expect(lab.output("'second'").get_by_role("button", name="Reject")).to_be_visible()
     lab.write_note("Not now, é")

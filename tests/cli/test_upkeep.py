@@ -19,7 +19,7 @@ FAILING = "tests/test_calc.py::test_add"
 
 
 def test_init_writes_checks_and_failures_once(repo):
-    assert "Wrote known_failures and checks" in cli(repo, "init").stdout
+    assert "Wrote checks and known_failures" in cli(repo, "init").stdout
     written = (repo / "adwnb.toml").read_text()
     assert tomllib.loads(written) == {"known_failures": [FAILING], "checks": {"default": ["python -m pytest"]}}
     put(repo, {"adwnb.toml": (mine := written.replace(FAILING, "other"))})

@@ -74,6 +74,15 @@ def test_a_request_for_changes_needs_a_choice_and_a_note(terminal, tmp_path):
     assert "\x1b[2J" not in screen
 
 
+def test_failing_tests_are_ticked_off_by_number(terminal, tmp_path):
+    child = terminal(ASK.replace("text=text", "text=text, failing=['t::a', 't::b', 't::c']"))
+    for question, answer in [(QUESTION, "a"), ("go on failing", "4"), ("go on failing", "3, 1")]:
+        child.expect(question)
+        child.sendline(answer)
+    assert "2  t::b" in screen_at_exit(child)
+    assert Ballot(tmp_path, "q").read().known_failures == ["t::a", "t::c"]
+
+
 def test_keys_pressed_before_the_question_do_not_answer_it(terminal, tmp_path):
     child = terminal(ASK)
     child.delaybeforesend = None
