@@ -30,7 +30,7 @@ def command_environment(repo: Path, folder: Path) -> dict[str, str]:
     """For commands in `folder`, a copy of `repo`: the project's Python comes first, and imports the copy's code."""
     env = {name: value for name, value in os.environ.items() if any(fnmatchcase(name, p) for p in _LET_IN)}
     env["PATH"] = os.pathsep.join([str(python_folder(repo, folder)), env.get("PATH", os.defpath)])
-    env["PYTHONPATH"] = os.pathsep.join(map(str, _source_roots(folder)))
+    env["PYTHONPATH"] = os.pathsep.join(map(str, _source_roots(repo, folder)))
     return env | _UNATTENDED
 
 
@@ -51,6 +51,7 @@ def _usable_python(on_path: str | None) -> Path:
     return Path(probe.stdout.strip() or sys.executable)
 
 
-def _source_roots(folder: Path) -> list[Path]:
-    source = folder / "src"
-    return [source, folder] if source.is_dir() and not (source / "__init__.py").exists() else [folder]
+def _source_roots(repo: Path, folder: Path) -> list[Path]:
+    """`folder` may not be laid out yet, so `src` is on the path whether or not it is there."""
+    is_package = any((place / "src" / "__init__.py").exists() for place in (folder, repo))
+    return [folder] if is_package else [folder / "src", folder]
