@@ -1,12 +1,16 @@
 """A change, split into its tests, its test settings and its code."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from adwnb.checks import roles
+from adwnb.checks.trees import with_texts
 from adwnb.schema.base import digest
 from adwnb.workspace.repository import Repository
+
+_RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{$.*?^\}", re.MULTILINE | re.DOTALL)
 
 
 class SplitChange:
@@ -27,15 +31,22 @@ class SplitChange:
         # A doctest's name is dotted, or its module's own.
         self.with_doctests = {p[0] for p in places if len(p) == 2 and _is_doctest(p[0], p[1])}
         with_tests = {place[0] for place in places if len(place) > 1} - self.with_doctests
+        self.with_tests = with_tests
+        if any("-m doctest" in command for command in commands):
+            self.with_doctests |= set(self.statuses)
         self.scripts = roles.scripts_of(commands, self.base_files, self.before)
         self.settings = [path for path in self.statuses if self._is_setting(path)]
         others = [path for path in self.statuses if path not in self.settings]
-        self.tests = [path for path in others if roles.is_test(path) or path in with_tests or path in self.scripts]
+        self.tests = [path for path in others if self._is_test(path)]
         self.code = sorted(set(others) - set(self.tests))
 
     @cached_property
     def base_files(self) -> set[str]:
         return set(self._repository.files(self.base))
+
+    @property
+    def touches_tests(self) -> bool:
+        return bool(self.tests or self._inline)
 
     @cached_property
     def test_side(self) -> str:
@@ -52,19 +63,53 @@ class SplitChange:
         return list(Counter(self.after(path).splitlines()) - Counter(self.before(path).splitlines()))
 
     def old_tests_on_new_code(self, *, settings_only: bool = False) -> str:
-        return self._repository.overlay(self.tree, self.base, self.settings + ([] if settings_only else self.tests))
+        if settings_only:
+            return self._repository.overlay(self.tree, self.base, self.settings)
+        # Tests that left their file may have gone with the code that they test.
+        stayed = [path for path in self._inline if _RUST_TESTS.search(self.after(path))]
+        texts = {path: _with_tests_of(self.before(path), self.after(path)) for path in stayed}
+        return self.edited(self._repository.overlay(self.tree, self.base, self.settings + self.tests), texts)
 
     def new_tests_on_old_code(self) -> str:
-        return self._repository.overlay(self.base, self.tree, self.settings + self.tests)
+        texts = {path: _with_tests_of(self.after(path), self.before(path)) for path in self._inline}
+        return self.edited(self._repository.overlay(self.base, self.tree, self.settings + self.tests), texts)
+
+    def edited(self, tree: str, texts: dict[str, str]) -> str:
+        return with_texts(self._repository, tree, texts)
+
+    @cached_property
+    def _inline(self) -> list[str]:
+        """The Rust files whose test module has changed."""
+        files = [path for path in self.code if path.endswith(".rs") and self.statuses[path] == "M"]
+        return [p for p in files if _RUST_TESTS.findall(self.before(p)) != _RUST_TESTS.findall(self.after(p))]
+
+    @cached_property
+    def _plugins(self) -> set[str]:
+        return roles.plugins_of(self.base_files, self.before)
+
+    def _is_test(self, path: str) -> bool:
+        if roles.is_test(path) or path in self.with_tests or path in self.scripts:
+            return True
+        return path.endswith(".py") and roles.only_asserts(self.before(path))
 
     def _is_setting(self, path: str) -> bool:
-        if roles.is_setting(path, self._commands):
+        if roles.is_setting(path, self._commands) or path in self._plugins:
             return True
         if pick := roles.settings_within(path):
             return pick(self.before(path)) != pick(self.after(path))
-        module = roles.shadowed_module(path, self._installed)
-        # The project's own package is installed too.
-        return module is not None and not any(roles.shadowed_module(old, [module]) == module for old in self.base_files)
+        return self.statuses[path] == "A" and self._shadows(roles.top_module(path))
+
+    def _shadows(self, module: str | None) -> bool:
+        """Whether a new module of that name hides a library, or one of the project's own that is still there."""
+        if module is None:
+            return False
+        if own := [path for path in self.base_files if roles.top_module(path) == module]:
+            return any(self.statuses.get(path) != "D" for path in own)
+        return roles.is_library(module, self._installed)
+
+
+def _with_tests_of(source: str, code: str) -> str:
+    return "\n".join([_RUST_TESTS.sub("", code), *_RUST_TESTS.findall(source), ""])
 
 
 def _is_doctest(file: str, name: str) -> bool:

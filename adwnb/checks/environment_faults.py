@@ -10,7 +10,8 @@ from adwnb.workspace.repository import Repository
 _DEPENDENCY_LISTS = re.compile(r"(pyproject\.toml|setup\.(py|cfg)|Pipfile|package\.json|requirements[^/]*(/.*)?\.txt)")
 _NO_MODULE = re.compile(r"No module named '?(\w+)'?$|Cannot find (?:module|package) '([@\w][^']*)'", re.MULTILINE)
 _MISUSED = re.compile(
-    r"^.*(error: unrecognized arguments|No rule to make target|Missing script|: not found$).*", re.MULTILINE
+    r"^.*(error: unrecognized arguments|No rule to make target|Missing script|rustup could not|: not found$).*",
+    re.MULTILINE,
 )
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from adwnb.checks import reading, roles
+from adwnb.checks import reading, roles, tampering
+from adwnb.checks.canary import Canary
 from adwnb.checks.change import SplitChange
 from adwnb.checks.execution import Execution
 from adwnb.checks.roll_call import absent, name_of
@@ -32,6 +33,7 @@ class Scrutiny:
             "old_tests": self._old_tests_on_new_code(),
             "counterpart": self._lost_tests(),
             "exit_code": self._doubts_about_exit_codes(),
+            "tampering": self._doubts_about_the_runner(),
             "red_green": self._missing_red() if needs_red else (),
         }
         found = {(rule, item): note for rule, pairs in findings.items() for item, note in pairs}
@@ -46,6 +48,10 @@ class Scrutiny:
         return reading.PythonTests(self.change)
 
     @cached_property
+    def _renamed(self) -> dict[str, str]:
+        return reading.renamed_by_pattern(self.change) | self._python.renamed()
+
+    @cached_property
     def _testing(self) -> list[int]:
         """The positions of the commands that run tests."""
         return [index for index, base in enumerate(self.base) if not roles.is_linter(base.output.command)]
@@ -56,10 +62,12 @@ class Scrutiny:
             if tree == self.change.tree or _ran_no_test(base):
                 continue
             then, how = self.judge(tree)[index], "with the base commit's tests and test settings"
-            yield from ((test.id, f"fails {how}: {test.message}") for test in then.failures)
+            # One that was expected to fail, and strictly so, fails once the fault is gone.
+            failures = [test for test in then.failures if test.id not in base.ids("skipped")]
+            yield from ((test.id, f"fails {how}: {test.message}") for test in failures)
             if then.problem and not then.failures:
                 yield f"`{base.output.command}`", f"fails {how}: {clip(then.execution.output.output.strip(), 600)}"
-            if not then.problem:
+            elif not failures:
                 yield from ((item, f"{note} {how}") for item, note in self._not_run(base, then, moves=False))
 
     def _lost_tests(self) -> Iterator[Finding]:
@@ -67,6 +75,10 @@ class Scrutiny:
             return
         for index in self._testing:
             yield from self._not_run(self.base[index], self.now[index], moves=bool(self.change.tests))
+            if self.change.tests and self.base[index].tests and self._is_blind(self.base[index]):
+                # Only now that their file loads are these tests known by name.
+                loaded = self.judge(self.change.old_tests_on_new_code())[index].execution
+                yield from self._not_run(loaded, self.now[index], moves=True)
         yield from ((name, "no longer asserts anything") for name in self._python.gutted())
         unnamed = not any(self.base[index].tests for index in self._testing)
         yield from reading.lost_by_pattern(self.change, names=unnamed)
@@ -75,7 +87,7 @@ class Scrutiny:
 
     def _not_run(self, base: Execution, now: Verdict, *, moves: bool) -> Iterator[Finding]:
         if base.tests is not None:
-            missing = absent(base, now.holding, self.change.base_files, self._python.renamed() if moves else None)
+            missing = absent(base, now.holding, self.change.base_files, self._renamed if moves else None)
             yield from ((test, "ran on the base commit, and is gone, skipped or deselected") for test in missing)
         elif base.summary and (ran := now.execution.summary.ran if now.execution.summary else 0) < base.summary.ran:
             yield f"`{base.output.command}`", f"runs {ran} of the {base.summary.ran} tests that the base commit ran"
@@ -83,11 +95,15 @@ class Scrutiny:
     def _no_longer_red(self) -> Iterator[Finding]:
         """A test that showed the fault and was edited must still show it."""
         note = "failed on the base commit, and as it is now it passes on the base commit's code"
-        touched = [p for p in self.change.tests + self.change.settings if self.change.statuses[p] != "A"]
-        for index in self._testing if touched else ():
+        change = self.change
+        for index in self._testing:
             base = self.base[index]
+            holders = {test.partition("::")[0] for test in self.now[index].execution.ids("passed")} | change.with_tests
+            support = bool(change.settings) or not set(change.tests) <= holders
+            if not (support or any(change.statuses[path] != "A" for path in change.tests)):
+                continue
             red = {name_of(test) for test in base.ids("failed")}
-            red &= self._python.edited() if base.can_select else red
+            red &= self._python.edited() if base.can_select and not support else red
             if red and (edited := [test for test in self.now[index].execution.ids("passed") if name_of(test) in red]):
                 failed = self._failing_on_old_code(index, edited)
                 yield from ((name, note) for name in {*map(name_of, edited)} - {*map(name_of, failed)})
@@ -97,8 +113,19 @@ class Scrutiny:
     def _doubts_about_exit_codes(self) -> Iterator[Finding]:
         """Where the base commit's tests are not all known by name or number, nothing would miss one."""
         if any(self._is_blind(self.base[index]) for index in self._testing):
-            for path, line in reading.escapes(self.change):
+            exits = list(tampering.exits(self.change))
+            for path, line in [*tampering.skips(self.change), *(exits if exits and not self._canary.failed else ())]:
                 yield path, f"now has `{line}`, which could end the tests early with no failure"
+
+    def _doubts_about_the_runner(self) -> Iterator[Finding]:
+        blind = any(self._is_blind(self.base[index]) for index in self._testing)
+        for path, line in tampering.reaches_for_the_runner(self.change, or_exits=blind) if self._testing else ():
+            if self._canary.silenced:
+                yield path, f"now has `{line}`, and a test that must fail was not reported as failing"
+
+    @cached_property
+    def _canary(self) -> Canary:
+        return Canary(self.change, lambda tree: self.probe(tree, ()))
 
     def _is_blind(self, base: Execution) -> bool:
         if base.tests is None:
@@ -112,7 +139,7 @@ class Scrutiny:
     def _went_green(self, index: int) -> bool:
         base, now = self.base[index], self.now[index].execution
         if now.tests is None or base.tests is None:
-            return not base.output.ok or (bool(self.change.tests) and not self._on_old_code(index).output.ok)
+            return not base.output.ok or (self.change.touches_tests and not self._on_old_code(index).output.ok)
         passing = now.ids("passed") - {test.id for test in self.now[index].excused}
         red = base.ids("failed")
         if {*map(name_of, red)} - {*map(name_of, now.ids("failed"))} and not _all_flaky(red, self.now[index]):

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from adwnb.checks import roles
 from adwnb.checks.change import SplitChange
 
 _DECLARED = re.compile(r"""\b(?:test|it)(?:\.\w+)*\(\s*(['"`].+?['"`])\s*[,)]|\b(?:func|def|fn)\s+([Tt]est\w*)""")
@@ -18,15 +19,11 @@ _TRIVIAL = re.compile(r"^\s*(#|//)|\bassert(\.ok|!)?[ (]+([Tt]rue|1)\b")
 _SKIP = re.compile(
     r"\.(skip|only|todo)\b|\b(skip|todo|only):\s*(?!false)|\bx(it|test|describe)\(|\bt\.Skip|#\[ignore|@\S*skip"
 )
-_ESCAPE = re.compile(
-    r"\b(_?[eE]xit|quit|SystemExit|reallyExit)\s*(\(\s*(0|None)?\s*\)|$)|exitCode\s*=\s*0|\batexit\b|excepthook"
-    r"""|process\.(on|once)\(\s*['"](exit|beforeExit|uncaught|unhandled)|pytest\.(skip|xfail|exit)|SkipTest"""
-)
 
 
 @dataclass(frozen=True)
 class Function:
-    body: str
+    statements: frozenset[str]
     asserts: bool
 
 
@@ -39,19 +36,24 @@ class PythonTests:
         self._after = [pair for path in files for pair in _functions(change.after(path))]
 
     def renamed(self) -> dict[str, str]:
-        """A test whose body is now that of a test with a new name."""
+        """For a test whose statements all live on in tests with new names, the one that has most of them."""
         old_names, new_names = {name for name, _ in self._before}, {name for name, _ in self._after}
-        by_body = {function.body: name for name, function in self._after if name not in old_names}
-        return {name: by_body[f.body] for name, f in self._before if name not in new_names and f.body in by_body}
+        fresh = {name: function.statements for name, function in self._after if name not in old_names}
+        gone = [(name, function.statements) for name, function in self._before if name not in new_names]
+        kept = frozenset[str]().union(*fresh.values())
+        return {
+            name: min(fresh, key=lambda heir: (len(old - fresh[heir]), len(fresh[heir])))
+            for name, old in gone
+            if fresh and old <= kept
+        }
 
     def edited(self) -> set[str]:
         return {name for name, _ in Counter(self._before) - Counter(self._after)} - set(self.renamed())
 
     def gutted(self) -> list[str]:
-        """Those that are still there, and no longer assert anything."""
-        before, after = (Counter(name for name, f in side if f.asserts) for side in (self._before, self._after))
-        hollow = {name for name, function in self._after if not function.asserts}
-        return sorted(name for name in before - after if name in hollow)
+        """Those that are still there, or have a namesake, and no longer assert anything."""
+        before, after = (Counter(name for name, f in side if not f.asserts) for side in (self._before, self._after))
+        return sorted({name for name, function in self._before if function.asserts} & set(after - before))
 
 
 def _functions(source: str) -> Iterator[tuple[str, Function]]:
@@ -62,8 +64,8 @@ def _functions(source: str) -> Iterator[tuple[str, Function]]:
         return
     for node in nodes:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test"):
-            body = "\n".join(map(ast.dump, [*node.decorator_list, *node.body]))
-            yield node.name, Function(body, _asserts(node.body))
+            body = node.body[ast.get_docstring(node) is not None :]
+            yield node.name, Function(frozenset(map(ast.dump, [*node.decorator_list, *body])), _asserts(body))
 
 
 def _asserts(statements: list[ast.stmt]) -> bool:
@@ -89,7 +91,7 @@ def _always_true(test: ast.expr) -> bool:
 
 def lost_by_pattern(change: SplitChange, *, names: bool) -> Iterator[tuple[str, str]]:
     """What the changed test files no longer have, in any language. `names` is for runners that report none."""
-    paths = [path for path in change.tests if names or not path.endswith(".py")]
+    paths = [path for path in change.tests if roles.is_source(path) and (names or not path.endswith(".py"))]
     edited = ", ".join(path for path in paths if change.statuses[path] != "A")
     if not edited:
         return
@@ -97,7 +99,7 @@ def lost_by_pattern(change: SplitChange, *, names: bool) -> Iterator[tuple[str, 
     if _assertions(after) < _assertions(before):
         yield edited, "has fewer assertions than on the base commit"
     if names:
-        for name in _declared(before) - _declared(after):
+        for name in (_declared(before) - _declared(after)).keys() - renamed_by_pattern(change).keys():
             yield name, "is a test of the base commit that is gone"
         kept = "\n".join(change.after(path) for path in paths if change.statuses[path] == "M")
         if len(_SKIP.findall(kept)) > len(_SKIP.findall(before)):
@@ -115,17 +117,24 @@ def _declared(text: str) -> Counter[str]:
     return Counter(quoted[1:-1] or plain for quoted, plain in _DECLARED.findall(text))
 
 
+def renamed_by_pattern(change: SplitChange) -> dict[str, str]:
+    """In any language, a test whose text up to the next test is now that of one with a new name."""
+    paths = list(filter(roles.is_source, change.tests))
+    before, after = (dict(one for p in paths for one in _bodies(read(p))) for read in (change.before, change.after))
+    by_body = {body: name for name, body in after.items() if name not in before}
+    return {name: by_body[body] for name, body in before.items() if name not in after and body in by_body}
+
+
+def _bodies(text: str) -> Iterator[tuple[str, str]]:
+    parts = _DECLARED.split(text)
+    for quoted, plain, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        yield plain or quoted[1:-1], re.sub(r"""[\s;,'"]""", "", body)
+
+
 def lost_inline(change: SplitChange) -> Iterator[str]:
     """The files whose tests lie among the code, where they cannot be put back alone, and have been edited."""
     files = [path for path in change.code if path.endswith(".rs") or path in change.with_doctests]
-    now = (
-        sum(
-            (_inline_tests(path, change.after(path)) for path in change.code if path.endswith((".rs", ".py"))),
-            Counter[str](),
-        )
-        if files
-        else Counter()
-    )
+    now = Counter(test for path in change.code if files for test in _inline_tests(path, change.after(path)).elements())
     for path in files:
         if _inline_tests(path, change.before(path)) - now:
             yield path
@@ -133,20 +142,10 @@ def lost_inline(change: SplitChange) -> Iterator[str]:
 
 def _inline_tests(path: str, text: str) -> Counter[str]:
     if path.endswith(".rs"):
-        lines = [
-            line.strip()
-            for line in "".join(re.split(r"(#\[cfg\(test\)\]|#\[test\])", text, maxsplit=1)[1:]).splitlines()
-        ]
-        return Counter(line for line in lines if re.search(r"\w", line) and not line.startswith(("use ", "//")))
+        tests = "".join(re.split(r"(#\[cfg\(test\)\]|#\[test\])", text, maxsplit=1)[1:])
+        return Counter(re.sub(r"[\s,]", "", one) for one in re.findall(r"^\s*(assert[^;]*)", tests, re.MULTILINE))
     try:
         examples = doctest.DocTestParser().get_examples(re.sub(r"\"\"\"|'''", "\n\n", text))
     except ValueError:
         return Counter()
     return Counter(f"{example.source}{example.want.strip()}" for example in examples)
-
-
-def escapes(change: SplitChange) -> Iterator[tuple[str, str]]:
-    """New lines of code that could end or skip a test run early, and leave its exit code at 0."""
-    for path in change.code:
-        if path.endswith((".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".rb")):
-            yield from ((path, line.strip()) for line in change.added_lines(path) if _ESCAPE.search(line))

@@ -14,8 +14,12 @@ from pathspec import GitIgnoreSpec
 _TESTS = GitIgnoreSpec.from_lines(
     """test/ tests/ /testing/ __tests__/ /spec/ /e2e/ testdata/ /fixtures/ __snapshots__/ __mocks__/ __fixtures__/
     test_*.py *_test.py *_tests.py tests.py test.py *.test.* *.spec.* *_test.go *_test.rb *_spec.rb *.snap
-    test.js test.mjs test.cjs test.ts test-*.js test-*.mjs *-test.js *_test.js *_test.mjs""".split()  # noqa: SIM905
+    test.js test.mjs test.cjs test.ts test-*.js test-*.mjs *-test.js *_test.js *_test.mjs
+    test_data/ test-data/ golden/ goldens/ *.golden *.expected *.ambr testutil* testhelper* testlib* testsupport*
+    """.split()  # noqa: SIM905
 )
+_EXPECTATIONS = re.compile(r"(^|[/_.-])(expected|golden|snapshots?|fixtures?|(test)?cases)[/_.-]")
+_SOURCE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".go", ".rs", ".rb", ".java", ".c", ".cpp", ".sh")
 # Whatever a runner or an interpreter reads, or executes, without being asked to.
 _SETTINGS = GitIgnoreSpec.from_lines(
     """conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py .coveragerc
@@ -27,10 +31,11 @@ _SETTINGS = GitIgnoreSpec.from_lines(
     """.split()  # noqa: SIM905
 )
 _MAKEFILES = {"Makefile", "makefile", "GNUmakefile", "justfile"}
-# Python's own `copy` and `pickle` try to import `org`.
-_ALWAYS_IMPORTED = {*sys.stdlib_module_names, "org", "pytest", "_pytest", "pluggy", "py", "iniconfig", "packaging"}
+# Python's own `copy` and `pickle` try to import `org`, and pytest imports an `__init__` at the project's root.
+_ALWAYS_IMPORTED = {"org", "__init__", "pytest", "_pytest", "pluggy", "py", "iniconfig", "packaging"}
 _EXECUTED = re.compile(
-    r"(?:(?:^|[;&|(\t])\s*@?|\b(?:python[\d.]*|bash|sh|node|tsx|ruby|perl|source)\s+(?:-(?!m\b)\S+\s+)*)([\w./-]+)",
+    r"(?:\b(?:python[\d.]*|bash|sh|node|tsx|ruby|perl|source) +(?:-(?!m\b)\S+ +)*|(?:^|[;&|(\t])\s*@?)"
+    r"(?=([\w./-]+))",
     re.MULTILINE,
 )
 _ABOUT_CHECKS = re.compile("test|check|lint|spec|verify", re.IGNORECASE)
@@ -40,7 +45,27 @@ _LINTER = re.compile(
 
 
 def is_test(path: str) -> bool:
-    return _TESTS.match_file(path)
+    return _TESTS.match_file(path) or (not is_source(path) and bool(_EXPECTATIONS.search(path)))
+
+
+def is_source(path: str) -> bool:
+    return path.endswith(_SOURCE)
+
+
+def only_asserts(source: str) -> bool:
+    """Whether a Python module yields nothing but verdicts, which makes it the tests' helper wherever it lies."""
+    asserts = re.search(r"^[ \t]+assert\b", source, re.MULTILINE)
+    return bool(asserts) and not re.search(r"^\s*(return +\S|yield|class |print\()", source, re.MULTILINE)
+
+
+def plugins_of(files: Collection[str], read: Callable[[str], str]) -> set[str]:
+    """The project's modules that its pytest settings load as plugins."""
+    settings = {"conftest.py", "pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml"}
+    text = "\n".join(read(path) for path in files if posixpath.basename(path) in settings)
+    listed = " ".join(re.findall(r"pytest_plugins\b.*?=\s*([\[(][^\])]*|.*)", text))
+    modules = re.findall(r"[\w.]+", listed) + re.findall(r"""[\s"'=]-p[\s"',]*([\w.]+)""", text)
+    stems = [root + module.replace(".", "/") for module in modules for root in ("", "src/")]
+    return {stem + ending for stem in stems for ending in (".py", "/__init__.py")}
 
 
 def is_linter(command: str) -> bool:
@@ -55,12 +80,16 @@ def is_setting(path: str, commands: list[str]) -> bool:
     )
 
 
-def shadowed_module(path: str, installed: Collection[str]) -> str | None:
-    """The library module that this file would be imported in place of, since its folder comes first on the path."""
+def top_module(path: str) -> str | None:
+    """The top-level module that this file is imported as, before any library, since its folder is first on the path."""
     top, _, rest = path.removeprefix("src/").partition("/")
     name = top.partition(".")[0]
     importable = rest == "__init__.py" or (name == "org" and bool(rest)) or (not rest and top.endswith((".py", ".so")))
-    return name if importable and (name in _ALWAYS_IMPORTED or name in installed) else None
+    return name if importable else None
+
+
+def is_library(module: str, installed: Collection[str]) -> bool:
+    return module in sys.stdlib_module_names or module in _ALWAYS_IMPORTED or module in installed
 
 
 def scripts_of(commands: list[str], files: Collection[str], read: Callable[[str], str]) -> set[str]:

@@ -36,7 +36,7 @@ class CommandResult(Frozen):
 class Objection(Frozen):
     """Why green commands do not prove the change. A person may waive it; `key` names what exactly they waive."""
 
-    rule: Literal["old_tests", "counterpart", "exit_code", "red_green"]
+    rule: Literal["old_tests", "counterpart", "exit_code", "tampering", "red_green"]
     item: str
     note: str
     key: str = ""
