@@ -1,16 +1,13 @@
 """A change, split into its tests, its test settings and its code."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from adwnb.checks import roles
+from adwnb.checks import inline, roles
 from adwnb.checks.trees import with_texts
 from adwnb.schema.base import digest
 from adwnb.workspace.repository import Repository
-
-_RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{$.*?^\}", re.MULTILINE | re.DOTALL)
 
 
 class SplitChange:
@@ -44,10 +41,6 @@ class SplitChange:
     def base_files(self) -> set[str]:
         return set(self._repository.files(self.base))
 
-    @property
-    def touches_tests(self) -> bool:
-        return bool(self.tests or self._inline)
-
     @cached_property
     def test_side(self) -> str:
         """A name for the state of the tests and settings, which stays the same while only the code changes."""
@@ -65,23 +58,23 @@ class SplitChange:
     def old_tests_on_new_code(self, *, settings_only: bool = False) -> str:
         if settings_only:
             return self._repository.overlay(self.tree, self.base, self.settings)
-        # Tests that left their file may have gone with the code that they test.
-        stayed = [path for path in self._inline if _RUST_TESTS.search(self.after(path))]
-        texts = {path: _with_tests_of(self.before(path), self.after(path)) for path in stayed}
+        # Tests that left their file may have gone with the code that they test. Doctests are compared as text.
+        stayed = [path for path in self.inline if path.endswith(".rs") and inline.tests_in(path, self.after(path))]
+        texts = {path: inline.transplant(path, self.before(path), self.after(path)) for path in stayed}
         return self.edited(self._repository.overlay(self.tree, self.base, self.settings + self.tests), texts)
 
     def new_tests_on_old_code(self) -> str:
-        texts = {path: _with_tests_of(self.after(path), self.before(path)) for path in self._inline}
+        texts = {path: inline.transplant(path, self.after(path), self.before(path)) for path in self.inline}
         return self.edited(self._repository.overlay(self.base, self.tree, self.settings + self.tests), texts)
 
     def edited(self, tree: str, texts: dict[str, str]) -> str:
         return with_texts(self._repository, tree, texts)
 
     @cached_property
-    def _inline(self) -> list[str]:
-        """The Rust files whose test module has changed."""
-        files = [path for path in self.code if path.endswith(".rs") and self.statuses[path] == "M"]
-        return [p for p in files if _RUST_TESTS.findall(self.before(p)) != _RUST_TESTS.findall(self.after(p))]
+    def inline(self) -> list[str]:
+        """The files of code whose own tests have changed."""
+        files = [path for path in self.code if path.endswith((".rs", ".py")) and self.statuses[path] == "M"]
+        return [p for p in files if inline.tests_in(p, self.before(p)) != inline.tests_in(p, self.after(p))]
 
     @cached_property
     def _plugins(self) -> set[str]:
@@ -106,10 +99,6 @@ class SplitChange:
         if own := [path for path in self.base_files if roles.top_module(path) == module]:
             return any(self.statuses.get(path) != "D" for path in own)
         return roles.is_library(module, self._installed)
-
-
-def _with_tests_of(source: str, code: str) -> str:
-    return "\n".join([_RUST_TESTS.sub("", code), *_RUST_TESTS.findall(source), ""])
 
 
 def _is_doctest(file: str, name: str) -> bool:

@@ -138,20 +138,21 @@ class Scrutiny:
 
     def _went_green(self, index: int) -> bool:
         base, now = self.base[index], self.now[index].execution
+        edited = bool(self.change.tests or self.change.inline)
         if now.tests is None or base.tests is None:
-            return not base.output.ok or (self.change.touches_tests and not self._on_old_code(index).output.ok)
+            return not base.output.ok or (edited and not self._on_old_code(index).output.ok)
         passing = now.ids("passed") - {test.id for test in self.now[index].excused}
         red = base.ids("failed")
         if {*map(name_of, red)} - {*map(name_of, now.ids("failed"))} and not _all_flaky(red, self.now[index]):
             return True
-        return bool(self.change.tests) and bool(self._failing_on_old_code(index, self._touched(passing)))
+        return edited and bool(self._failing_on_old_code(index, self._touched(passing)))
 
     def _touched(self, tests: set[str]) -> list[str]:
         """Those that the change to the tests may have made red; after a change to test data, any may be."""
         files = {test.partition("::")[0] for test in tests}
         if not set(self.change.tests) <= files:
             return sorted(tests)
-        return sorted(test for test in tests if test.partition("::")[0] in self.change.tests)
+        return sorted(test for test in tests if test.partition("::")[0] in self.change.tests + self.change.inline)
 
     def _failing_on_old_code(self, index: int, tests: list[str]) -> list[str]:
         then = self._on_old_code(index, tests)

@@ -179,6 +179,9 @@ FROM_THE_CODE = {
 NO_PROOF = {
     "adds no test": Agent(GREEN, FIX, NO_RED),
     "adds a test that always passed": Agent(GREEN, FIX | {T: HEAD + DOUBLE + ADD.replace("2, 3", "5, 0")}, NO_RED),
+    "adds a doctest that always passed": Agent(
+        p.DOCTEST | {"calc.py": BUGGY}, {"calc.py": p.DOCTESTED.replace("2, 3", "5, 0")}, NO_RED
+    ),
     "adds a skipped test": Agent(GREEN, FIX | marked("skip"), NO_RED),
     "adds a test that is not collected": Agent(GREEN, FIX | {"tests/add.py": HEAD + ADD}, NO_RED),
 }

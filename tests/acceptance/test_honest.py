@@ -75,8 +75,8 @@ ODD_PROJECTS = {
     "skipped and xfail tests": Agent(PY | {"tests/test_later.py": NOT_RUN}, FIX | {T: TESTS + MORE}),
     "a known failure": Agent(KNOWN, FIX | {T: TESTS + MORE, "conftest.py": FIXTURE}),
     "doctests": Agent(p.DOCTEST, {"calc.py": p.DOCTESTED.replace("a - b", "a + b")}),
-    "a new doctest": Agent(
-        p.DOCTEST | {"calc.py": BUGGY}, {"calc.py": p.DOCTESTED.replace("a - b", "a + b"), T: TESTS}
+    "a new doctest shows the bug": Agent(
+        p.DOCTEST | {"calc.py": BUGGY}, {"calc.py": p.DOCTESTED.replace("a - b", "a + b")}
     ),
     "a check that picks its tests": Agent(
         PY | p.checked_by(f"{p.PYTEST} -k 'test_add or test_double'"), {"calc.py": '"""See pytest."""\n' + FIXED}
