@@ -1,59 +1,160 @@
 """The folder where a run's checks execute."""
 
+import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
 
-from adwnb.schema.base import digest
-from adwnb.schema.output import Output
+from adwnb.journal.files import replace_file
+from adwnb.schema.base import digest, listing
+from adwnb.schema.config import Config
+from adwnb.schema.errors import UsageError
+from adwnb.schema.output import Output, clip
+from adwnb.workspace.environment import UNATTENDED, Environment
 from adwnb.workspace.folder import TreeFolder
-from adwnb.workspace.shell import Shell
-from adwnb.workspace.worktree import Worktree
+from adwnb.workspace.places import project_home
+from adwnb.workspace.process import OWNER_VARIABLE, kill_strays, run_process
+from adwnb.workspace.provisions import Provisions, drop_caches, manifest, pattern_of
+from adwnb.workspace.sandbox import Mechanism, Policy
+from adwnb.workspace.shell import SHELL, Shell
+from adwnb.workspace.worktree import Worktree, remove, show_commit
 
 
 class Bench:
-    """A checkout of the tree under test and nothing else: no file that an agent left beside the tree reaches a
-    check, and no file that a check writes reaches the change."""
+    """A checkout of the tree under test and its provisions, and nothing else: no file that an agent left beside the
+    tree reaches a check, and no file that a check writes reaches the change or the next check."""
 
-    def __init__(self, worktree: Worktree) -> None:
-        repository = worktree.repository
-        self.repository = repository
-        self.path = worktree.private / "bench" / repository.root.name
+    def __init__(
+        self, worktree: Worktree, commit: str, config: Config, sandbox: Callable[[], Mechanism | None]
+    ) -> None:
+        self.repository = worktree.repository
+        self._private, self._commit, self._config, self._sandbox = worktree.private, commit, config, sandbox
+        self.path = worktree.private / "bench" / self.repository.root.name
         self.reports = worktree.private / "reports"
         """A folder that checks may write to."""
         self.results = worktree.private / "results"
         """A folder that they may not."""
-        self._folder = TreeFolder(repository, self.path, worktree.private / "bench.index")
-        self._shell = Shell(repository.root, self.path)
+        self.provisions = Provisions(worktree, commit, config)
+        self._folder = TreeFolder(self.repository, self.path, worktree.private / "bench.index")
+        self._scratch = worktree.private / "bench.scratch"
+        self._manifests = worktree.private / "bench.manifests"
+
+    @cached_property
+    def _shell(self) -> Shell:
+        return self.shell_in(self.path, self._scratch, readable=[], writable=[self.reports])
 
     def lay_out(self, tree: str) -> None:
-        self._folder.release()
-        self._folder.restore(tree)
-        self._folder.git("clean", "-ffdxq")
+        """Build caches go too: the code of one tree could have written them to pass another."""
+        self._lay_out(tree, self.provisions.sources())
 
     def run(self, command: str, seconds: float, env: Mapping[str, str]) -> Output:
+        self.reports.mkdir(parents=True, exist_ok=True)
         try:
-            return self._shell.run(command, seconds, env)
+            return self._shell.run(command, seconds, env, hint=False)
         finally:
             self._shell.end_strays()
 
     def end_strays(self) -> None:
         """End the checks of a process that was killed."""
-        self._shell.end_strays(of_others=True)
+        kill_strays(str(self.path))
 
     def written(self, suffix: str) -> list[Path]:
         """The files with this ending that checks have made since `lay_out`."""
-        return [self.path / name for name in self._folder.git.fields("ls-files", "--others", "--", f"*{suffix}")]
+        excludes = [f"--exclude={pattern}" for pattern in self._folder.provided_patterns()]
+        return [
+            self.path / name for name in self._folder.git.fields("ls-files", "--others", *excludes, "--", f"*{suffix}")
+        ]
 
     def fingerprint(self) -> str:
         """A name for all but the tree that a check's result depends on. It is the same for all runs that share that."""
-        return digest(self._shell.env["PATH"].split(os.pathsep)[0])
+        provisions, mechanism = self.provisions, self._sandbox()
+        provided = {
+            name: "" if source.is_relative_to(provisions.store) or provisions.is_linked(source) else _glance(source)
+            for name, source in provisions.sources().items()
+        }
+        return digest(self.environment().fingerprint(), provided, mechanism and mechanism.name)
 
     def installed_modules(self) -> set[str]:
         """The top-level Python modules of the environment that checks use."""
-        venv = Path(self._shell.env["PATH"].split(os.pathsep)[0]).parent
-        return {path.name.partition(".")[0] for path in venv.glob("lib/python*/site-packages/*")}
+        return {path.name.partition(".")[0] for site in self.environment().site_folders() for path in site.iterdir()}
 
     def explain(self, output: Output) -> str:
         """If the sandbox seems to be why a command failed: a sentence that says so and names the setting."""
-        return ""
+        return self._shell.explain(output)
+
+    def environment(self) -> Environment:
+        return Environment(self.repository.root, self.path, self.provisions.store, self._config)
+
+    def shell_in(self, folder: Path, scratch: Path, *, readable: list[Path], writable: list[Path]) -> Shell:
+        """A shell with the run's environment and sandbox, for the bench or the worktree."""
+        root, environment = self.repository.root, self.environment()
+
+        def policy(temporary: Path) -> Policy:
+            private = [project_home(root).parent, root / self._config.runs_dir, self.repository.git_dir]
+            allowed = [*self.repository.object_folders(), *readable]
+            return environment.policy(temporary, private).allowing(readable=allowed, writable=writable)
+
+        return Shell(folder, scratch, environment, self._sandbox(), policy)
+
+    def set_up(self, stamp: str, say: Callable[[str], None]) -> bool:
+        """Run `setup` on the base commit and store what it makes, unless that is done for this `stamp`.
+
+        It runs here, so that any absolute path in what it makes leads to the bench and never to an agent's files.
+        """
+        provisions, stamp = self.provisions, digest(stamp, self._config.setup)
+        if provisions.are_stored(stamp):
+            return False
+        if missing := provisions.begin_store():
+            say(f"Submodules left empty: {listing(missing)}. Before a new run, do `git submodule update --init`.")
+        provisions.end_store(stamp, self._made_by_setup(say) if self._config.setup else {})
+        return True
+
+    def _made_by_setup(self, say: Callable[[str], None]) -> dict[str, Path]:
+        self.end_strays()
+        self._lay_out(self._commit, self.provisions.in_checkout() | self.provisions.submodules())
+        programs = [self.path / ".venv" / "bin", self.environment().python_folder, os.environ.get("PATH", os.defpath)]
+        env = os.environ | UNATTENDED | {"PATH": os.pathsep.join(map(str, programs)), OWNER_VARIABLE: str(self.path)}
+        for command in self._config.setup:
+            say(f"Setting up: {command}")
+            seconds = self._config.limits.check_seconds
+            output = run_process([SHELL, "-c", command], label=command, cwd=self.path, env=env, seconds=seconds)
+            if not output.ok:
+                raise UsageError(f"A `setup` command failed. {clip(output.text(), 2000)}")
+        if changed := self._folder.git.fields("ls-files", "--modified"):
+            say(f"`setup` changed files that git tracks, and that is undone: {listing(changed)}.")
+        made = self._folder.git.fields("ls-files", "--others", "--directory", "--exclude=__pycache__/")
+        return {name.rstrip("/"): self.path / name for name in made}
+
+    def _lay_out(self, tree: str, sources: dict[str, Path]) -> None:
+        folder = self._folder
+        folder.release()
+        remove(self._scratch)
+        remove(self.path / ".git")
+        intact = self._intact(sources)
+        folder.note_provided(list(map(pattern_of, sources)))
+        if folder.index.exists() and self.path.exists():
+            folder.git("clean", "-ffdxq", *(f"--exclude={pattern_of(name)}" for name in intact))
+        else:
+            remove(self.path)
+        folder.restore(tree)
+        for name, source in sources.items():
+            if name in intact and os.path.lexists(self.path / name):
+                drop_caches(self.path / name, name)
+            else:
+                self.provisions.copy(source, self.path, name)
+                intact[name] = [_glance(source), manifest(self.path / name)]
+        replace_file(self._manifests, json.dumps(intact))
+        show_commit(folder, "bench", self._commit)
+        vars(self).pop("_shell", None)  # the environment may have changed
+
+    def _intact(self, sources: dict[str, Path]) -> dict[str, list[str]]:
+        """The provisions that are as they were copied, from a source that is as it was then."""
+        noted = json.loads(self._manifests.read_bytes()) if self._manifests.exists() else {}
+        present = {name: [_glance(sources[name]), manifest(self.path / name)] for name in noted if name in sources}
+        return {name: state for name, state in present.items() if state == noted[name]}
+
+
+def _glance(source: Path) -> str:
+    """Deep enough to see any package come, go or change its version."""
+    return manifest(source.resolve(), depth=3)

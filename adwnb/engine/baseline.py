@@ -13,7 +13,9 @@ from adwnb.schema.base import listing, plural
 from adwnb.schema.checks import CheckResult
 from adwnb.schema.config import Config
 from adwnb.schema.events import BaseChecked
+from adwnb.ui.displays import current_display
 from adwnb.workspace.repository import Repository
+from adwnb.workspace.sandbox import required_sandbox
 from adwnb.workspace.worktree import Worktree, remove
 
 
@@ -50,9 +52,11 @@ def _announce(session: Session, result: CheckResult) -> None:
 
 def trial(repository: Repository, config: Config) -> dict[str, CheckResult]:
     """Each check set on HEAD, with no run. Raises `UsageError` if this machine cannot run one."""
-    worktree, tree = Worktree(repository, f"trial-{secrets.token_hex(4)}"), repository.head()[1]
-    trials, seconds = Trials(Bench(worktree), tree), config.limits.check_seconds
+    worktree, (commit, tree) = Worktree(repository, f"trial-{secrets.token_hex(4)}"), repository.head()
+    bench = Bench(worktree, commit, config, partial(required_sandbox, config))
+    trials, seconds = Trials(bench, tree), config.limits.check_seconds
     try:
+        bench.set_up(commit, current_display().notice)
         for commands in config.checks.values():
             trials.forget_base(commands, seconds)
         return {

@@ -10,9 +10,7 @@ from adwnb.engine.session import Session
 from adwnb.journal.files import replace_file
 from adwnb.schema.base import short
 from adwnb.schema.errors import UsageError
-from adwnb.schema.output import clip
-from adwnb.workspace.shell import Shell
-from adwnb.workspace.worktree import remove
+from adwnb.workspace.worktree import remove, show_commit
 
 
 def catch_up(session: Session) -> None:
@@ -39,7 +37,7 @@ def publish(session: Session) -> None:
         return
     if noted is None or noted[2] != record.commit:
         move_branch(session)
-        session.worktree.show_commit(record.start.branch_name, record.commit)
+        show_commit(session.worktree, record.start.branch_name, record.commit)
     replace_file(session.worktree.private / "synced", " ".join(_note(session)))
 
 
@@ -81,15 +79,18 @@ def _create(session: Session) -> None:
     if (worktree.private / "synced").exists() and worktree.path.exists():
         # An earlier run had this id, and someone may have edited its files.
         worktree.path.rename(worktree.path.with_name(f"{session.run_id}.old-{secrets.token_hex(2)}"))
-    remove(worktree.private)
+    for entry in worktree.private.glob("*"):
+        if entry != session.bench.provisions.store.parent:  # so that `setup` need not run again
+            remove(entry)
     remove(worktree.path)
     worktree.restore(session.record.tree)
-    worktree.show_commit(session.record.start.branch_name, session.record.commit)
-    for command in session.config.setup:
-        session.notice(f"Setting up: {command}")
-        output = Shell(session.repository.root, worktree.path).run(command, session.config.limits.check_seconds)
-        if not output.ok:
-            raise UsageError(f"A `setup` command failed. {clip(output.text(), 2000)}")
+    provide(session)
+
+
+def provide(session: Session) -> None:
+    """Run `setup` unless it has run, and give the worktree what it lacks beside the tree."""
+    anew = session.bench.set_up(session.record.start.at.isoformat(), session.notice)
+    session.bench.provisions.furnish(session.worktree, anew=anew)
 
 
 def _note(session: Session) -> list[str]:

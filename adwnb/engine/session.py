@@ -24,6 +24,7 @@ from adwnb.schema.state import State
 from adwnb.ui.displays import current_display
 from adwnb.ui.protocol import Tone
 from adwnb.workspace.repository import Repository
+from adwnb.workspace.sandbox import Mechanism, required_sandbox
 from adwnb.workspace.shell import Shell
 from adwnb.workspace.worktree import Worktree
 
@@ -36,11 +37,12 @@ class Session:
         self.journal = journal
         self.approvals = approvals or journal.record.start.approvals
         self.worktree = Worktree(repository, self.run_id)
-        self.shell = Shell(repository.root, self.worktree.path)
         self.commands = Commands(repository.root)
         self.functions: dict[str, Function] = {}
         self.local = threading.local()
         """`local.phase` is the phase that this thread is inside."""
+        self._equipped: tuple[Config, Trials] | None = None
+        self._shell: tuple[Bench, Shell] | None = None
         self._lock = FileLock(journal.folder / ".lock")
 
     @property
@@ -63,9 +65,28 @@ class Session:
     def state(self) -> State:
         return state_of(self.journal, self.worktree.path)
 
-    @cached_property
+    @property
     def trials(self) -> Trials:
-        return Trials(Bench(self.worktree), self.record.start.base_tree)
+        if self._equipped is None or self._equipped[0] is not self.config:
+            bench = Bench(self.worktree, self.record.start.base_commit, self.config, self._sandbox)
+            self._equipped = self.config, Trials(bench, self.record.start.base_tree)
+        return self._equipped[1]
+
+    @property
+    def bench(self) -> Bench:
+        return self.trials.bench
+
+    @property
+    def shell(self) -> Shell:
+        """The worktree's. It may read the bench after a `setup`, whose scripts name their interpreter there."""
+        if self._shell is None or self._shell[0] is not self.bench:
+            bench, scratch = self.bench, self.worktree.private / "scratch"
+            readable = [bench.path] if self.config.setup else []
+            self._shell = bench, bench.shell_in(self.worktree.path, scratch, readable=readable, writable=[])
+        return self._shell[1]
+
+    def _sandbox(self) -> Mechanism | None:
+        return required_sandbox(self.config, waived=self.record.sandbox_waived)
 
     @cached_property
     def backend(self) -> Backend:

@@ -11,6 +11,7 @@ from adwnb.engine.baseline import check_base
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.opening import Opening
 from adwnb.engine.run import Run
+from adwnb.engine.sandboxing import settle_sandbox
 from adwnb.engine.session import Session
 from adwnb.engine.settings import changed_config, reload_config
 from adwnb.engine.toolset import check_policies
@@ -59,8 +60,10 @@ def start(
         check_policies(session)
     if notebook := current_notebook():
         note_lab_notebook(session.folder, notebook)
+    settle_sandbox(session)
     with session.locked():
         checkout.catch_up(session)
+        checkout.provide(session)
         session.write_state()
         check_base(session)
     return Run(session)

@@ -14,6 +14,7 @@ class Record:
         self.start = start
         self.config = start.config
         self.config_at = 0
+        self.sandbox: events.SandboxChosen | None = None
         self.failing_at_base: dict[str, list[str]] = {}
         """Test ids, by each check set that has run on the base commit."""
         self.tree = start.base_tree
@@ -63,6 +64,10 @@ class Record:
         """Whether the last finished step that changed the tree was a person's."""
         writers = [step for step in self.live if step.wrote and step.end]
         return bool(writers) and max(writers, key=lambda step: step.wrote_at).is_hand_edit
+
+    @property
+    def sandbox_waived(self) -> bool:
+        return bool(self.sandbox and self.sandbox.waiver)
 
     @property
     def cost_usd(self) -> float | None:
@@ -116,6 +121,8 @@ class Record:
                 self.config, self.config_at, self.failing_at_base = event.config, self.position, {}
             case events.BaseChecked():
                 self.failing_at_base[event.check] = [test.id for test in event.tests if test.outcome == "failed"]
+            case events.SandboxChosen():
+                self.sandbox = event
             case events.RunStopped():
                 self.stopped = event
             case events.PhasesSuperseded():

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from adwnb.schema.base import Frozen
 from adwnb.schema.errors import suggest
@@ -14,6 +14,13 @@ Policy = Literal["allow", "ask", "deny"]
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+def _inside_project(glob: str) -> str:
+    parts = glob.split("/")
+    if not parts[0] or ".." in parts or set(parts) <= {".", ""} or any("**" in part != "**" for part in parts):
+        raise ValueError(f"{glob!r} must be a path or glob inside the repository")
+    return glob
 
 
 class Section(Frozen):
@@ -52,6 +59,9 @@ class Config(Section):
     runs_dir: Text = "runs"
     sandbox: bool = True
     network: bool = False
+    readable: Texts = []
+    pass_env: Texts = []
+    provide: list[Annotated[Text, AfterValidator(_inside_project)]] = []
     setup: Texts = []
     protected: Texts = []
     known_failures: Texts = []

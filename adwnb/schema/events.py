@@ -54,6 +54,15 @@ class ConfigReloaded(Stamped):
     config: Config
 
 
+class SandboxChosen(Stamped):
+    """The mechanism that held its probe, or "none". `waiver` is a person's choice to go on where none holds."""
+
+    type: Literal["sandbox_chosen"] = "sandbox_chosen"
+    mechanism: str
+    gaps: list[str] = []
+    waiver: Decision | None = None
+
+
 class RunStopped(Stamped):
     """An end that no phase saw, such as a dead kernel or a notebook without `run.finish()`."""
 
@@ -222,6 +231,7 @@ class Logged(InPhase):
 Event = Annotated[
     RunStarted
     | ConfigReloaded
+    | SandboxChosen
     | RunStopped
     | PhasesSuperseded
     | PhaseStarted

@@ -1,5 +1,6 @@
 """A folder whose content is a git tree: read into one, or set from one."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,15 +44,27 @@ class TreeFolder:
         self.index = index
         self.ignored: tuple[str, ...] = LITTER
         self.limits_size = False
+        self._provided = index.with_name(f"{index.name}.provided")
         self._known: tuple[tuple[int, int], str] | None = None
 
     @cached_property
     def git(self) -> Git:
         return self.repository.git.using(cwd=self.path, GIT_WORK_TREE=self.path, GIT_INDEX_FILE=self.index)
 
+    def provided_patterns(self) -> list[str]:
+        """What adwnb has put beside the tree, which is no change."""
+        return os.fsdecode(self._provided.read_bytes()).splitlines() if self._provided.exists() else []
+
+    def note_provided(self, patterns: list[str]) -> None:
+        if patterns != self.provided_patterns():
+            draft = self._provided.with_suffix(".draft")
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(os.fsencode("\n".join(patterns)))
+            draft.replace(self._provided)
+
     def snapshot(self) -> str:
         """The tree of what is in the folder now."""
-        excludes = [f"--exclude={pattern}" for pattern in self.ignored]
+        excludes = [f"--exclude={pattern}" for pattern in (*self.ignored, *self.provided_patterns())]
         listed = self.git.fields("ls-files", "--modified", "--others", "--exclude-standard", *excludes)
         # Not `git add`, which would run git inside any repository nested in the folder, with that one's settings.
         if changed := [path for path in listed if not path.endswith("/")]:
@@ -78,7 +91,7 @@ class TreeFolder:
         """The same folder with a copy of the index, for a look at it without the run's lock."""
         with TemporaryDirectory() as scratch:
             copy = TreeFolder(self.repository, self.path, Path(shutil.copy2(self.index, scratch)))
-            copy.ignored, copy.limits_size = self.ignored, self.limits_size
+            copy.ignored, copy.limits_size = (*self.ignored, *self.provided_patterns()), self.limits_size
             yield copy
 
     def _stage(self, paths: list[str]) -> None:

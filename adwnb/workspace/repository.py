@@ -99,6 +99,12 @@ class Repository:
         (self.git_dir / f"{ref}.lock").unlink(missing_ok=True)
         self.git("update-ref", ref, commit)
 
+    def object_folders(self) -> list[Path]:
+        """Its own, and those that it borrows from."""
+        own = self.git_dir / "objects"
+        borrowed = own / "info" / "alternates"
+        return [own, *(own / line for line in (borrowed.read_text("utf-8").splitlines() if borrowed.exists() else ()))]
+
     def is_checked_out(self, branch: str) -> bool:
         heads = [self.git_dir / "HEAD", *self.git_dir.glob("worktrees/*/HEAD")]
         return any(head.read_bytes().strip() == f"ref: refs/heads/{branch}".encode() for head in heads)

@@ -1,31 +1,73 @@
-"""Shell commands in a copy of the project."""
+"""Commands in a copy of the project, inside the sandbox."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from adwnb.schema.output import Output
-from adwnb.workspace.environment import command_environment
+from adwnb.workspace.environment import Environment
 from adwnb.workspace.process import OWNER_VARIABLE, kill_strays, run_process
+from adwnb.workspace.sandbox import Confined, Mechanism, Policy
+from adwnb.workspace.sandbox.hints import explain
+from adwnb.workspace.toolchains import furnish_home, tool_variables
 
-_SHELL = shutil.which("bash") or "/bin/sh"
+SHELL = shutil.which("bash") or "/bin/sh"
 
 
 class Shell:
-    def __init__(self, repo: Path, folder: Path) -> None:
-        self._repo = repo
-        self._folder = folder
+    """`scratch` holds its HOME and TMPDIR. `policy` is asked for at the first command."""
+
+    def __init__(
+        self,
+        folder: Path,
+        scratch: Path,
+        environment: Environment,
+        mechanism: Mechanism | None,
+        policy: Callable[[Path], Policy],
+    ) -> None:
+        self._folder, self._environment, self._mechanism, self._policy = folder, environment, mechanism, policy
+        self._home, self._temporary = scratch / "home", scratch / "tmp"
         self._used = False
 
     @cached_property
-    def env(self) -> dict[str, str]:
-        return command_environment(self._repo, self._folder) | {OWNER_VARIABLE: str(self._folder)}
+    def policy(self) -> Policy:
+        return self._policy(self._temporary).allowing(writable=[self._folder, self._home])
 
-    def run(self, command: str, seconds: float, env: Mapping[str, str] | None = None) -> Output:
-        self._used = True
-        argv = [_SHELL, "-c", command]
-        return run_process(argv, label=command, cwd=self._folder, env={**self.env, **(env or {})}, seconds=seconds)
+    @cached_property
+    def env(self) -> dict[str, str]:
+        env = self._environment.variables(self._folder) | {OWNER_VARIABLE: str(self._folder)}
+        if self._mechanism is None:
+            return env
+        homes = {"HOME": self._home, "CARGO_HOME": self._home / ".cargo", "GOPATH": self._home / "go"}
+        env |= tool_variables(self.policy.network) | {name: str(path) for name, path in homes.items()}
+        return env | {"GIT_CONFIG_NOSYSTEM": "1"}
+
+    @contextmanager
+    def confined(self, argv: Sequence[str], policy: Policy | None = None) -> Iterator[Confined]:
+        """How to start any program here, with its whole environment. For more, pass `shell.policy.allowing(...)`."""
+        self._used = not (self._mechanism and self._mechanism.ends_descendants)
+        if self._mechanism is None:
+            yield Confined(argv, self.env)
+            return
+        self._temporary.mkdir(parents=True, exist_ok=True)
+        if not self._home.exists():
+            self._home.mkdir()
+            furnish_home(self._home, self.policy.network)
+        with self._mechanism.confine(argv, policy or self.policy) as confined:
+            yield Confined(confined.argv, {**self.env, **confined.env}, confined.enter)
+
+    def run(self, command: str, seconds: float, env: Mapping[str, str] | None = None, *, hint: bool = True) -> Output:
+        with self.confined([SHELL, "-c", command]) as how:
+            whole = {**how.env, **(env or {})}
+            output = run_process(how.argv, label=command, cwd=self._folder, env=whole, seconds=seconds, enter=how.enter)
+        if hint and not output.ok and (cause := self.explain(output)):
+            return output.model_copy(update={"output": f"{output.output.rstrip()}\n[{cause}]\n"})
+        return output
+
+    def explain(self, output: Output) -> str:
+        return explain(output.output, self.policy if self._mechanism else None, self.env)
 
     def end_strays(self, *, of_others: bool = False) -> None:
         """End whatever commands have left running; `of_others` includes those of a process that was killed."""

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+from functools import partial
 from pathlib import Path
 
 from adwnb.workspace.folder import TreeFolder
@@ -24,42 +26,51 @@ class Worktree(TreeFolder):
         super().__init__(repository, worktree_path(repository.root, run_id), self.private / "index")
         self.limits_size = True
 
-    def show_commit(self, branch: str, commit: str) -> None:
-        """Make `git status` and `git diff` in the worktree compare with `commit`, whose tree it holds."""
-        git_dir = self._cleared_git_dir()
-        sha256 = len(commit) == 64
-        files = {
-            "HEAD": f"ref: refs/heads/{branch}\n",
-            f"refs/heads/{branch}": f"{commit}\n",
-            "objects/info/alternates": f"{self.repository.git_dir / 'objects'}\n",
-            "info/exclude": "".join(f"{pattern}\n" for pattern in self.ignored),
-            "config": f"[core]\nrepositoryformatversion = {int(sha256)}\n"
-            + ("[extensions]\nobjectformat = sha256\n" if sha256 else "")
-            + "[user]\nname = adwnb\nemail = adwnb@localhost\n[commit]\ngpgsign = false\n",
-        }
-        for name, text in files.items():
-            remove(git_dir / name)
-            (git_dir / name).parent.mkdir(parents=True, exist_ok=True)
-            (git_dir / name).write_bytes(os.fsencode(text))
-        shutil.copy2(self.index, git_dir / "index")
-        if (self.repository.git_dir / "shallow").exists():
-            shutil.copy(self.repository.git_dir / "shallow", git_dir)
 
-    def _cleared_git_dir(self) -> Path:
-        """Stashes and other branches stay. Links go, since a write through one would land outside the worktree."""
-        git_dir = self.path / ".git"
-        if git_dir.is_symlink() or git_dir.is_file():
-            git_dir.unlink()
-        for link in [path for path in git_dir.rglob("*") if path.is_symlink()]:
-            link.unlink(missing_ok=True)
-        for name in _RESET_ENTRIES:
-            remove(git_dir / name)
-        return git_dir
+def show_commit(folder: TreeFolder, branch: str, commit: str) -> None:
+    """Make `git status` and `git diff` in the folder compare with `commit`."""
+    git_dir = _cleared_git_dir(folder)
+    sha256 = len(commit) == 64
+    tags = partial(folder.repository.git, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+    files = {
+        "HEAD": f"ref: refs/heads/{branch}\n",
+        f"refs/heads/{branch}": f"{commit}\n",
+        "objects/info/alternates": f"{folder.repository.git_dir / 'objects'}\n",
+        "info/exclude": "".join(f"{pattern}\n" for pattern in (*folder.ignored, *folder.provided_patterns())),
+        "config": f"[core]\nrepositoryformatversion = {int(sha256)}\n"
+        + ("[extensions]\nobjectformat = sha256\n" if sha256 else "")
+        + "[user]\nname = adwnb\nemail = adwnb@localhost\n[commit]\ngpgsign = false\n",
+    }
+    if not (git_dir / "packed-refs").exists():  # for `git describe`
+        files["packed-refs"] = "".join(f"{tag}\n" for tag in tags().splitlines())
+    for name, text in files.items():
+        remove(git_dir / name)
+        (git_dir / name).parent.mkdir(parents=True, exist_ok=True)
+        (git_dir / name).write_bytes(os.fsencode(text))
+    shutil.copy2(folder.index, git_dir / "index")
+    if (folder.repository.git_dir / "shallow").exists():
+        shutil.copy(folder.repository.git_dir / "shallow", git_dir)
+
+
+def _cleared_git_dir(folder: TreeFolder) -> Path:
+    """Stashes and other branches stay. Links go, since a write through one would land outside the folder."""
+    git_dir = folder.path / ".git"
+    if git_dir.is_symlink() or git_dir.is_file():
+        git_dir.unlink()
+    for link in [path for path in git_dir.rglob("*") if path.is_symlink()]:
+        link.unlink(missing_ok=True)
+    for name in _RESET_ENTRIES:
+        remove(git_dir / name)
+    return git_dir
 
 
 def remove(path: Path) -> None:
     """Delete a file, link or folder, if it is there."""
     if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
+        try:
+            shutil.rmtree(path)
+        except PermissionError:  # Go, for one, makes its folders read-only
+            subprocess.run(["chmod", "-R", "u+rwx", path], capture_output=True)
+            shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)

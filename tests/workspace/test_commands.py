@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 import adwnb as adw
-from tests.project import TASK
+from tests.project import TASK, put
 
 
 @adw.phase(kind="code", owner="test", description="Run one command")
@@ -13,7 +13,8 @@ def shell(ph, command, seconds=None):
 
 
 @pytest.fixture
-def run(repo, model):
+def run(mechanism, repo, model):
+    put(repo, {"adwnb.toml": '[checks]\ndefault = ["true"]'})
     return adw.start(TASK, repo=repo)
 
 

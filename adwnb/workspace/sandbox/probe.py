@@ -78,6 +78,14 @@ def describe_sandbox(config: Config) -> tuple[bool, str]:
     return found.mechanism is not None, found.text(config.network) + advice
 
 
+def required_sandbox(config: Config, *, waived: bool = False) -> Mechanism | None:
+    """None only where the settings or a person have chosen to go without."""
+    mechanism = find_sandbox().mechanism if config.sandbox else None
+    if config.sandbox and not (mechanism or waived):
+        raise UsageError(describe_sandbox(config)[1])
+    return mechanism
+
+
 @cache
 def _fault_of(name: str) -> str:
     mechanism = MECHANISMS[name]
