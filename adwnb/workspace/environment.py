@@ -82,8 +82,9 @@ class Environment:
         of_run = self.python_folder.is_relative_to(self._store)
         packages = [path for site in self.site_folders() for path in sorted(site.iterdir())]
         installed = [(p.name, of_run or p.lstat().st_mtime_ns) for p in packages if p.name != "__pycache__"]
-        found = [self.python_folder / "python", *filter(None, map(shutil.which, ("node", "cargo", "go")))]
-        programs = [manifest(Path(path).resolve()) for path in found[of_run:]]
+        others = [shutil.which(name) for name in ("node", "cargo", "go")]
+        found = [self.python_folder / "python", *(Path(path) for path in others if path)]
+        programs = [manifest(path.resolve()) for path in found[of_run:]]
         variables = self.variables(Path("/copy")) | {"ADWNB_COPY": "", "TMPDIR": ""}
         settings = self._config.model_dump(include={"sandbox", "network", "setup", "readable"})
         return digest(installed, programs, variables, settings)
