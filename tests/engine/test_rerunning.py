@@ -45,6 +45,8 @@ def assert_settled(run, *cells, **options):
 
 
 def test_an_unchanged_notebook_replays_also_after_an_upgrade(repo, model, monkeypatch):
+    model.script["classify_issue"] = [{"summary": "No check is red", "issue_class": "feature"}]
+
     def notebook():
         run = start(repo, approvals="auto")
         plan = adw.approve(run, adw.plan(run, adw.classify(run)))

@@ -9,12 +9,12 @@ from adwnb.workspace.sandbox.policy import Policy
 
 _OFFLINE = re.compile(
     r"network is unreachable|failure in name resolution|name or service not known|could not resolve host|"
-    r"nodename nor servname|ENETUNREACH|EAI_AGAIN|ENOTFOUND|GOPROXY=off|offline mode|--offline",
+    r"nodename nor servname|ENETUNREACH|EAI_AGAIN|\bENOTFOUND\b|GOPROXY=off|offline mode|--offline",
     re.IGNORECASE,
 )
 _REFUSED = re.compile(r"connection refused|ECONNREFUSED", re.IGNORECASE)
 _READ_ONLY = re.compile(r"read-only file system|EROFS", re.IGNORECASE)
-_DENIED = re.compile(r"permission denied|operation not permitted|EACCES|EPERM", re.IGNORECASE)
+_DENIED = re.compile(r"permission denied|operation not permitted|\b(EACCES|EPERM)\b", re.IGNORECASE)
 _MISSING = re.compile(r"no such file|not found|ENOENT|does not exist|cannot open", re.IGNORECASE)
 _PATH = re.compile(r"""(?<=['"])/[^'"\n]+(?=['"])|(?<![\w.:/])/[^\s'":,)]+""")
 _UNSET = re.compile(r"KeyError: '(\w+)'|\b([A-Z][A-Z0-9_]+)\b\W{0,3}(?:is not set|must be set|unbound variable)")
