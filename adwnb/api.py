@@ -6,7 +6,20 @@ from adwnb.engine.phase import Phase
 from adwnb.engine.run import Run
 from adwnb.engine.start import open_run as open
 from adwnb.engine.start import start
-from adwnb.phases import analyze, approve, build, check, classify, command, document, plan, review, ship, verify
+from adwnb.phases import (
+    analyze,
+    approve,
+    attempts,
+    build,
+    check,
+    classify,
+    command,
+    document,
+    plan,
+    review,
+    ship,
+    verify,
+)
 from adwnb.schema.checks import CheckResult
 from adwnb.schema.envelopes import Analysis, Change, Classification, Envelope, Finding, Plan, Review
 from adwnb.schema.errors import AdwnbError, Failed, Paused, Rejected, UsageError
@@ -34,6 +47,7 @@ __all__ = [
     "UsageError",
     "analyze",
     "approve",
+    "attempts",
     "build",
     "check",
     "classify",

@@ -52,7 +52,15 @@ def choose_model(config: Config, backend: Backend, command: Command, asked: str 
     """The model's name, and its tier unless it was asked for by name. The call beats the command, and that the set."""
     marked = command.model and _CLAUDE_CODE_TIERS.get(command.model, command.model)
     choice = asked or marked or config.model_set
+    # On the ladder only `build` names a lower tier, and a cheap reviewer would undo the point of it.
+    if choice == "ladder" or (config.model_set == "ladder" and command.name == "review" and choice == "light"):
+        choice = "base"
     for tier in TIERS:
         if choice == tier:
-            return getattr(config.models, tier) or backend.default_models[tier], tier
+            return model_of(config, backend, tier), tier
     return choice, None
+
+
+def model_of(config: Config, backend: Backend, tier: Tier) -> str:
+    named: str | None = getattr(config.models, tier)
+    return named or backend.default_models[tier]

@@ -58,6 +58,11 @@ class Trials:
             replace_file(path, "\n".join(trial.model_dump_json() for trial in trials))
         return trials
 
+    def learn_from(self, other: "Trials") -> None:
+        """Take up a fork's results. Each is named for its tree and environment, so none can stand for another."""
+        for path in other.bench.results.glob("*.jsonl"):
+            replace_file(self.bench.results / path.name, path.read_text(encoding="utf-8"))
+
     def forget_base(self, commands: list[str], seconds: float) -> None:
         self._path(commands, self.base_tree, seconds, None, ()).unlink(missing_ok=True)
 

@@ -9,7 +9,7 @@ import typer
 
 from adwnb.cli.options import HERE, Json, Repo
 from adwnb.schema.base import listing, plural, short
-from adwnb.schema.config import Config
+from adwnb.schema.config import TIERS, Config
 from adwnb.schema.config_file import load_config
 from adwnb.schema.errors import AdwnbError, UsageError
 from adwnb.schema.text import one_line
@@ -74,13 +74,15 @@ def _settings(repository: Repository) -> str:
 def _endpoint(config: Config) -> str:
     from adwnb.agents.builtin.address import Address
     from adwnb.agents.builtin.reach import reach
-    from adwnb.agents.registry import backend_name, load_backend
+    from adwnb.agents.registry import backend_name, load_backend, model_of
 
     backend = load_backend(config)
     backend.require()
     if (name := backend_name(config)) != "openai":
         return f"The backend {name} is installed."
-    models = {getattr(config.models, tier) or backend.default_models[tier] for tier in ("light", config.model_set)}
+    models = {
+        model_of(config, backend, tier) for tier in TIERS if config.model_set in (tier, "ladder") or tier == "light"
+    }
     return reach(Address.from_environment(), sorted(models))
 
 

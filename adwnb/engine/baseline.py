@@ -29,7 +29,8 @@ def check_base(session: Session) -> None:
                 session, f"base commit: {'; '.join(checks.commands)}", partial(checks.on_base, record.start.task)
             )
             session.journal.append(BaseChecked(**facts))
-            _announce(session, result)
+            if not record.start.parent:
+                _announce(session, result)
 
 
 def failing_tests(record: Record) -> list[str]:

@@ -10,7 +10,7 @@ from adwnb.agents.backend import Turn
 from adwnb.agents.commands import Command, argument_text
 from adwnb.agents.prompt import compose, describe_envelope
 from adwnb.agents.registry import choose_model
-from adwnb.agents.replies import find_envelope
+from adwnb.agents.replies import find_envelope, strip_thinking
 from adwnb.engine.checking import require_checks
 from adwnb.engine.dry_run import end_dry_run
 from adwnb.engine.host import CallHost
@@ -22,7 +22,7 @@ from adwnb.journal.conversation import Conversation
 from adwnb.journal.files import replace_file
 from adwnb.journal.step import Step
 from adwnb.schema.config_file import describe
-from adwnb.schema.envelopes import Envelope
+from adwnb.schema.envelopes import Answer, Envelope
 from adwnb.schema.errors import Rejected, UsageError
 from adwnb.schema.events import CallStarted, GateChecked
 from adwnb.schema.gates import Gate, GateReport
@@ -142,6 +142,8 @@ class AgentCall:
             return output_type.model_validate({key: value for key, value in values.items() if key not in labels})
         except ValueError as error:
             fault = describe(error) if isinstance(error, ValidationError) else str(error)
+        if output_type is Answer and (text := strip_thinking(answer).strip()):
+            return Answer(summary=text)
         if values.get("status") == "fail":
             raise self._rejection(f"the agent gave up: {values.get('summary') or 'it gave no reason'}")
         if self._conversation.prompts.count("json") >= JSON_CORRECTIONS:

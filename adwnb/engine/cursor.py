@@ -36,7 +36,7 @@ class Cursor:
         self._record = record
         self._changed_command = changed_command
         self._opened = opened
-        self.in_order = not opened and not record.order
+        self.in_order = not opened and all(step.start.inherited for step in record.order)
         self._reached: dict[Step, Invocation] = {}
         self._made_aside: list[Step] = []
         self._ran_ahead: list[Step] = []
@@ -80,8 +80,14 @@ class Cursor:
         """The step after which a new one belongs in the notebook's order."""
         order = self._record.order
         in_cell = [step for step in self._in_execution if step in order]
-        reached = in_cell or [step for step in order if self._opened or self.call_of(step)]
+        reached = in_cell or [step for step in order if self._opened or self.call_of(step) or step.start.inherited]
         return reached[-1].id if reached else None
+
+    def called_so_far(self) -> list[Step]:
+        """The steps before the first that the notebook has yet to call again."""
+        steps = self._record.top
+        ahead = [s for s in steps if self.in_order and not (self.call_of(s) or s.aside or s.is_hand_edit)]
+        return steps[: steps.index(ahead[0])] if ahead else steps
 
     def require_whole_run(self) -> None:
         """Refuse to conclude while the tree holds work that the notebook does not ask for, or has not finished."""

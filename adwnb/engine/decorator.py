@@ -28,17 +28,18 @@ class PhaseFunction(Protocol[R_co]):
 
 
 def phase(
-    *, kind: Kind, owner: str, description: str, concludes: bool = False
+    *, kind: Kind, owner: str, description: str, concludes: bool = False, observes: bool = False
 ) -> Callable[[Callable[..., R]], PhaseFunction[R]]:
     """Make `function(ph, ...)` a phase, to be called as `function(run, ...)`.
 
     `kind` is "agent", "code" or "engineer" (a person). Every phase also takes `name=` and `redo=`, and `model=`,
     `instructions=`, `gates=` and `retries=` for the agent calls in it. A phase that `concludes` judges the whole
-    run, so it runs again when anything has happened since.
+    run, so it runs again when anything has happened since. One that `observes` has no bearing on the run, and replays
+    for the same arguments wherever it is called.
     """
 
     def decorate(function: Callable[..., R]) -> PhaseFunction[R]:
-        definition = Definition(function, function_name(function), kind, owner, description, concludes)
+        definition = Definition(function, function_name(function), kind, owner, description, concludes, observes)
         _validate(definition)
 
         @functools.wraps(function)

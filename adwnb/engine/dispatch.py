@@ -54,6 +54,8 @@ def _outermost(run: "Run", call: Invocation, cell: Cell | None, waited: Step | N
 
 def _located(run: "Run", call: Invocation, cell: Cell | None) -> Step:
     session, cursor = run.session, run.cursor
+    if call.definition.observes:
+        return _observation(session, call)
     move = cursor.locate(call, cell, from_top=runs_from_top())
     for adopted in cursor.adopted():
         session.journal.append(PhaseAdopted(phase_id=adopted.id))
@@ -64,6 +66,13 @@ def _located(run: "Run", call: Invocation, cell: Cell | None) -> Step:
     step = _step_for(run, move, call, cell)
     cursor.reach(step, call, cell)
     return step
+
+
+def _observation(session: Session, call: Invocation) -> Step:
+    step = None if call.redo else next((step for step in reversed(session.record.top) if call.equals(step)), None)
+    if step and not step.end:
+        steps.resume_step(session, step)
+    return step or _open(session, call, session.record.tree, aside=True)
 
 
 def _after_waiting(session: Session, step: Step) -> Step:
@@ -140,6 +149,7 @@ def _open(session: Session, call: Invocation, tree: str, **place: Any) -> Step:
         owner=definition.owner,
         description=definition.description,
         concludes=definition.concludes,
+        observes=definition.observes,
         inputs=call.inputs,
         **place,
     )
@@ -151,7 +161,8 @@ def _replay(session: Session, step: Step, call: Invocation) -> Any:
     text = f"{step.name}: replayed from the journal (tree {short(tree)})."
     if step.evidence and tree != session.record.tree:
         text += f" This verdict is not on the present tree, {short(session.record.tree)}."
-    session.notice(text)
+    if not ((launch := current_launch()) and launch.resuming):
+        session.notice(text)
     return _result(step, call)
 
 

@@ -51,7 +51,7 @@ def refreshed(run: "Run", kind: EvidenceKind, subject: str) -> Evidence:
 def settle(run: "Run") -> list[Evidence]:
     """Bring all evidence up to date, the cheapest first, and return it. Raises `Rejected` unless all of it holds."""
     session = run.session
-    _uphold_gates(session.record)
+    uphold_gates(session.record)
     while True:
         tree = session.worktree.snapshot()
         proof = [_holding(refreshed(run, kind, subject)) for kind, subject in _required(session, tree)]
@@ -82,13 +82,15 @@ def _holding(evidence: Evidence) -> Evidence:
     return evidence
 
 
-def _uphold_gates(record: Record) -> None:
+def uphold_gates(record: Record) -> None:
     """What gates refused stays refused, even if the notebook caught the error, until it is done anew or by hand."""
-    steps = record.top
+    steps = [step for step in record.top if not step.start.observes]
     for index, step in enumerate(steps):
         if step.end and step.rejected_by and not step.evidence and not step.start.concludes:
             later = [other for other in steps[index + 1 :] if other.end and not other.rejected_by]
-            if not any(other.is_hand_edit or other.start.function == step.start.function for other in later):
+            if not any(
+                other.is_hand_edit or other.start.function in (step.start.function, "adwnb.adopt") for other in later
+            ):
                 raise Rejected(step.end.reason)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from adwnb.agents.functions import Function
 from adwnb.engine import asking
+from adwnb.engine.budget import require_budget, spending
 from adwnb.engine.checking import check_set, main_sets
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.session import Session
@@ -17,11 +18,10 @@ from adwnb.journal.conversation import Conversation, Message
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Decision
 from adwnb.schema.checks import CheckResult
-from adwnb.schema.errors import Failed
 from adwnb.schema.events import CallStarted, ModelCalled, ToolCalled
 from adwnb.schema.output import Output
 from adwnb.schema.state import title
-from adwnb.schema.usage import Usage, money
+from adwnb.schema.usage import Usage
 from adwnb.ui.protocol import Activity
 
 _NEARLY_NO_BYTES = 1_000_000
@@ -48,17 +48,7 @@ class CallHost:
         return asking.ask(self._session, self._step, f"{self._call.conversation}:{key}", "question", prompt, text)
 
     def before_model_call(self) -> None:
-        record, limits = self._session.record, self._session.config.limits
-        if record.known_usd >= limits.usd:
-            spent, key = f"budget of {money(limits.usd)} is spent ({money(record.known_usd)})", "usd"
-        elif record.tokens >= limits.tokens:
-            spent, key = f"budget of {limits.tokens:,} tokens is spent", "tokens"
-        elif self._step.model_calls >= limits.turns:
-            spent, key = f"limit of {limits.turns} turns is reached", "turns"
-        else:
-            return
-        resume = f"adwnb resume {self._session.run_id} --reload-config"
-        raise Failed(f"{self._step.name}: the {spent}. To go on, raise limits.{key} and run `{resume}`.")
+        require_budget(self._session, self._step)
 
     def record_reply(self, usage: Usage, message: Message | None = None, **notes: Any) -> None:
         self._conversation.add_paid(usage, message, notes)
@@ -111,4 +101,5 @@ class CallHost:
                 phase_id=call.phase_id, conversation=call.conversation, command=call.command, usage=usage
             )
             session.journal.append(event)
-        self._activity.cost(session.record.cost_usd, session.config.limits.usd)
+        spent = spending(session)
+        self._activity.cost(spent.usd if spent.is_known else None, (session.payer or session).config.limits.usd)

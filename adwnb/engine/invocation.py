@@ -29,6 +29,7 @@ class Definition:
     owner: str
     description: str
     concludes: bool
+    observes: bool
 
     @cached_property
     def signature(self) -> inspect.Signature:

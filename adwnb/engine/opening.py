@@ -74,7 +74,11 @@ class Opening:
 
     def _newest(self) -> Journal | None:
         kind = self._workflow, self._dry_run
-        starts = (s for s in newest_first(self._runs) if (s.workflow, s.dry_run) == kind and self._has_task(s))
+        starts = (
+            s
+            for s in newest_first(self._runs)
+            if (s.workflow, s.dry_run) == kind and self._has_task(s) and not s.parent
+        )
         if (start := next(starts, None)) is None:
             return None
         journal = open_journal(self._runs, start.run_id)
@@ -96,7 +100,7 @@ class Opening:
             head_commit=head[0],
             base_commit=base_commit,
             base_tree=base_tree,
-            branch_name=self._free_branch(run_id),
+            branch_name=free_branch(repository, self._task, run_id),
             dry_run=self._dry_run,
         )
         try:
@@ -122,11 +126,12 @@ class Opening:
         if not self._with_changes and (left_out := self._repository.uncommitted()):
             notice(f"Not committed, so left out: {listing(left_out)}. --with-changes brings them along.", "warning")
 
-    def _free_branch(self, run_id: str) -> str:
-        plain = unicodedata.normalize("NFKD", title(self._task)).encode("ascii", "ignore").decode().lower()
-        slug = "-".join(re.findall(r"[a-z0-9]+", plain)[:5])[:40].strip("-")
-        # git cannot have a branch and a folder of branches under one name.
-        prefix = "adwnb-" if self._repository.resolve("refs/heads/adwnb") else "adwnb/"
-        stem = prefix + "-".join(filter(None, [slug, run_id]))
-        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        return next(name for name in names if not self._repository.resolve(f"refs/heads/{name}"))
+
+def free_branch(repository: Repository, task: str, run_id: str) -> str:
+    plain = unicodedata.normalize("NFKD", title(task)).encode("ascii", "ignore").decode().lower()
+    slug = "-".join(re.findall(r"[a-z0-9]+", plain)[:5])[:40].strip("-")
+    # git cannot have a branch and a folder of branches under one name.
+    prefix = "adwnb-" if repository.resolve("refs/heads/adwnb") else "adwnb/"
+    stem = prefix + "-".join(filter(None, [slug, run_id]))
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in names if not repository.resolve(f"refs/heads/{name}"))

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from adwnb.engine import asking, checking
+from adwnb.engine import asking, checking, steps
 from adwnb.engine.baseline import failing_tests
 from adwnb.engine.call import AgentCall, Order
+from adwnb.engine.fork import fork, steps_before
 from adwnb.engine.invocation import AgentOptions, Invocation
 from adwnb.engine.stored import load, store
 from adwnb.journal.step import Step
@@ -20,7 +21,8 @@ from adwnb.schema.base import listing
 from adwnb.schema.checks import CheckResult
 from adwnb.schema.config import Config
 from adwnb.schema.envelopes import Envelope
-from adwnb.schema.events import CallStarted, Logged, Remembered
+from adwnb.schema.errors import Rejected
+from adwnb.schema.events import CallStarted, Forked, Logged, Remembered, Stored
 from adwnb.schema.gates import Gate
 from adwnb.schema.output import Output, clip
 
@@ -42,7 +44,7 @@ class Phase:
         self.unclaimed = list(step.children)
         self._session = run.session
         self._step = step
-        self._redo = call.redo
+        self.redo = call.redo
         self._counts: Counter[str] = Counter()
         self._scope = ""
 
@@ -105,23 +107,40 @@ class Phase:
         )
         order = Order(self._session.commands.get(command), arguments, previous, output_type, options, continues)
         key = self._next_key(order.command.name.replace("/", "-"))
-        return self._remembered(key, lambda: AgentCall(self._session, self._step, key, order).complete(), output_type)
+        # The phase may catch a refusal and go on, and gates must not judge that answer again on a later tree.
+        if refusal := self._step.memory.get(f"{key}!"):
+            raise Rejected(refusal.value)
+        try:
+            return self._remembered(
+                key, lambda: AgentCall(self._session, self._step, key, order).complete(), output_type
+            )
+        except Rejected as rejection:
+            if not rejection.by_person:
+                self._session.journal.append(
+                    Remembered(phase_id=self.id, key=f"{key}!", result=Stored(value=str(rejection)))
+                )
+            raise
 
     def last_call(self, *commands: str, phase_id: str | None = None) -> CallStarted | None:
         """The run's latest finished call of one of `commands`, or of any in the phase `phase_id`."""
-        calls = [
-            call
-            for step in self._session.record.live
-            for call in step.calls.values()
-            if Path(call.conversation).stem in step.memory and (call.command in commands or step.id == phase_id)
-        ]
-        return calls[-1] if calls else None
+        return self._session.record.last_call(*commands, phase_id=phase_id)
 
     def latest(self, result_type: type[M]) -> M | None:
         """The run's latest result of exactly this type."""
-        ends = [step.end for step in sorted(self._session.record.live, key=lambda step: step.ended_at) if step.end]
-        found = [end.result for end in ends if end.result.model == result_type.__name__]
-        return result_type.model_validate(found[-1].value) if found else None
+        return self._session.record.latest(result_type)
+
+    def reset(self, tree: str, commit: str) -> None:
+        """Put the worktree at `tree` and the branch at `commit`. What was there is kept under a ref."""
+        self.once("reset", lambda: steps.reset_tree(self._session, self._step, tree, commit))
+
+    def fork(self, name: str) -> "Run":
+        """A fork from where this phase began, which spends this run's budget."""
+        session, (*_, outermost) = self._session, self._step.lineage()
+        child = fork(session, steps_before(session, outermost), name)
+        child.payer, session.attempts[child.run_id] = session, child.record
+        if child.run_id not in session.record.attempts:
+            session.journal.append(Forked(phase_id=self.id, run_id=child.run_id))
+        return type(self.run).made_ready(child)
 
     def diff_for_agent(self) -> str:
         """The run's diff, cut to a size that suits a prompt."""
@@ -141,7 +160,7 @@ class Phase:
     def check(self, name: str = "default") -> CheckResult:
         """Run a check set on the present tree. Returned from the phase, the result is evidence."""
         session, step = self._session, self._step
-        return self.once("check", lambda: checking.run_set(session, step, name, fresh=self._redo), CheckResult)
+        return self.once("check", lambda: checking.run_set(session, step, name, fresh=self.redo), CheckResult)
 
     def ask(self, subject: Subject, prompt: str, text: str = "", *, needs_person: bool = False) -> Decision:
         """Have a person decide on `text`, or on the present diff. Raises `Paused` when nobody is there.

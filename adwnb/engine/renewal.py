@@ -11,7 +11,11 @@ def is_outdated(record: Record, step: Step, *, in_order: bool) -> bool:
         return False
     reloaded = record.config_at > step.ended_at
     if step.start.concludes:
-        since = [other for other in record.top if other.ended_at > step.ended_at and not other.start.concludes]
+        since = [
+            other
+            for other in record.top
+            if other.ended_at > step.ended_at and not (other.start.concludes or other.start.observes)
+        ]
         return bool(since or reloaded or record.stopped)
     if not (step.evidence or step.rejected_by):
         return False

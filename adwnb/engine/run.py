@@ -3,19 +3,28 @@
 from pathlib import Path
 
 from adwnb.engine import checkout, steps
+from adwnb.engine.adoption import adopt
 from adwnb.engine.asking import for_display
+from adwnb.engine.baseline import check_base
 from adwnb.engine.cursor import Cursor
 from adwnb.engine.dry_run import NOTHING_ACCEPTED
 from adwnb.engine.evidence import latest_evidence
 from adwnb.engine.finish import finish
+from adwnb.engine.fork import fork, record_present_state, steps_before
 from adwnb.engine.launch import current_launch
+from adwnb.engine.questions import ask, conversation_of
 from adwnb.engine.rewind import rewind
 from adwnb.engine.session import Session
+from adwnb.journal.runs import open_journal
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Request
+from adwnb.schema.attempts import Attempt, Attempts
+from adwnb.schema.base import listing
+from adwnb.schema.envelopes import Answer, Change
 from adwnb.schema.errors import UsageError, suggest
 from adwnb.schema.results import Evidence, Outcome
 from adwnb.schema.state import State
+from adwnb.ui.kernel import current_cell
 
 
 class Run:
@@ -30,6 +39,16 @@ class Run:
         self.repo: Path = session.repository.root
         self.folder: Path = session.folder
         self.worktree: Path = session.worktree.path
+        self._forked_by_cell: dict[tuple[str, str], list[Step]] = {}
+
+    @classmethod
+    def made_ready(cls, session: Session) -> "Run":
+        """The handle, once the worktree is there and the base commit is checked."""
+        with session.locked():
+            checkout.catch_up(session)
+            session.write_state()
+            check_base(session)
+        return cls(session)
 
     @property
     def state(self) -> State:
@@ -64,6 +83,39 @@ class Run:
             launch.receipt.touch()
         return outcome
 
+    def fork(self, at: str | None = None, *, name: str = "") -> "Run":
+        """A new run, with its own worktree, that has this one's phases before `at`, or else all that have been called.
+
+        It is the same fork each time, unless `name` differs.
+        """
+        session, cell = self.session, current_cell()
+        record_present_state(session)
+        shared = steps_before(session, self._step_named(at)) if at else self.cursor.called_so_far()
+        if cell and not at:  # later cells may have run by the time that this one runs again
+            earlier = self._forked_by_cell.setdefault((cell.id, name), shared)
+            shared = self._forked_by_cell[cell.id, name] = (
+                shared if any(step.superseded for step in earlier) else earlier
+            )
+        child = self.made_ready(fork(session, shared, str(name)))
+        session.notice(f"Fork {child.id} has {listing([step.name for step in shared], 12) or 'no phase'} of this run.")
+        return child
+
+    def adopt(self, winner: "Attempts | Attempt | Run | str", *, name: str | None = None, redo: bool = False) -> Change:
+        """Carry on with the tree and commits of an attempt, a fork or a run id. Of `Attempts` it takes the best."""
+        chosen = winner.best if isinstance(winner, Attempts) else winner
+        run_id = chosen.id if isinstance(chosen, Run) else getattr(chosen, "run_id", chosen)
+        other = Session(self.session.repository, open_journal(self.folder.parent, run_id))
+        record_present_state(other)
+        return adopt(self, other.run_id, other.record.commit, name=name, redo=redo)
+
+    def ask(self, question: str, phase: str | None = None, *, model: str | None = None, redo: bool = False) -> Answer:
+        """Ask the agent of that phase, or of the last one, in its own conversation. It changes nothing."""
+        if not str(question).strip():
+            raise UsageError("The question is empty.")
+        record = self._fresh().record
+        step = self._step_named(phase, record.live) if phase else None
+        return ask(self, question, conversation_of(record, step), model=model, redo=redo)
+
     def rewind(self, to: str) -> None:
         """Go back to where the phase named `to` began. It and all later ones are superseded, and their work kept."""
         with self.session.locked():
@@ -81,8 +133,8 @@ class Run:
         self.session.journal.refresh()
         return self.session
 
-    def _step_named(self, name: str) -> Step:
-        named = {step.name: step for step in self.session.record.top}
+    def _step_named(self, name: str, among: list[Step] | None = None) -> Step:
+        named = {step.name: step for step in among or self.session.record.top}
         if name not in named:
             raise UsageError(f"Run {self.id} has no phase {name!r}. {suggest(name, named)}")
         return named[name]

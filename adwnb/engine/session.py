@@ -39,6 +39,9 @@ class Session:
         self.worktree = Worktree(repository, self.run_id)
         self.commands = Commands(repository.root)
         self.functions: dict[str, Function] = {}
+        self.payer: Session | None = None
+        """The run whose budget this one spends, if not its own."""
+        self.attempts: dict[str, Record] = {}
         self.local = threading.local()
         """`local.phase` is the phase that this thread is inside."""
         self._equipped: tuple[Config, Trials] | None = None
@@ -93,6 +96,11 @@ class Session:
         backend = load_backend(self.config)
         backend.require()
         return backend
+
+    def end_commands(self) -> None:
+        """End the run's commands and checks, whichever thread or process started them."""
+        self.shell.end_strays(of_others=True)
+        self.trials.bench.end_strays()
 
     def notice(self, text: str, tone: Tone = "info") -> None:
         current_display().notice(text, tone)

@@ -46,6 +46,13 @@ def stop_step(session: Session, step: Step, cause: BaseException) -> None:
     checkout.publish(session)
 
 
+def reset_tree(session: Session, step: Step, tree: str, commit: str) -> None:
+    kept = checkout.keep(session, session.worktree.snapshot())
+    session.journal.append(events.TreeReset(phase_id=step.id, tree=tree, commit=commit, kept=kept))
+    session.worktree.restore(tree)
+    checkout.publish(session)
+
+
 def resume_step(session: Session, step: Step) -> None:
     session.journal.append(events.PhaseResumed(phase_id=step.id))
 
@@ -56,8 +63,7 @@ def account_for_changes(session: Session) -> None:
     for step in reversed(session.record.live):  # innermost first, since what was written is its work
         # We hold the lock, so a step that neither ended nor stopped has lost its process.
         if not (step.end or step.stop or step.is_hand_edit):
-            session.shell.end_strays(of_others=True)
-            session.trials.bench.end_strays()
+            session.end_commands()
             stop_step(session, step, KeyboardInterrupt())
     if (tree := session.worktree.snapshot()) != session.record.tree:
         _record_hand_edit(session, tree)

@@ -59,6 +59,10 @@ class Conversation:
         """Send `messages` from now on in place of the history so far, which stays on disk."""
         self._store({"compacted": messages})
 
+    def take_over(self, other: "Conversation") -> None:
+        """Go on from a conversation of another run, whose files this run cannot count on."""
+        self._store({"compacted": other.messages, "notes": other._notes})
+
     def remember(self, **notes: Any) -> None:
         """Store a backend's own JSON state, for a resumed or continued conversation to `recall`."""
         self._store({"notes": notes})

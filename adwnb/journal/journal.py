@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
@@ -27,10 +27,11 @@ class Journal:
         self._apply(rest)
 
     @classmethod
-    def create(cls, folder: Path, start: RunStarted) -> "Journal":
+    def create(cls, folder: Path, start: RunStarted, inherited: Sequence[Event] = ()) -> "Journal":
         """The journal in `folder`, begun with `start` unless another process was first."""
         replace_file(folder / ".gitignore", "*\n")
-        create_file(folder / FILE_NAME, start.model_dump_json() + "\n")
+        lines = [start.model_dump_json(), *(event.model_dump_json(exclude_none=True) for event in inherited)]
+        create_file(folder / FILE_NAME, "".join(f"{line}\n" for line in lines))
         return cls(folder)
 
     def refresh(self) -> bool:
@@ -39,6 +40,10 @@ class Journal:
             lines = self._lines.read_new()
             self._apply(lines)
         return bool(lines)
+
+    def events(self) -> list[Event]:
+        """All that are on disk, read afresh."""
+        return [parse_event(line) for line in Lines(self._lines.path).read_new()]
 
     def append(self, event: Event) -> None:
         line = event.model_dump_json(exclude_none=True)

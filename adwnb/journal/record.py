@@ -1,12 +1,18 @@
 """What a journal's events add up to."""
 
 from collections import Counter
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from adwnb.journal.step import Step
 from adwnb.schema import events
 from adwnb.schema.approvals import Request
 from adwnb.schema.state import Status
 from adwnb.schema.usage import Usage
+
+M = TypeVar("M", bound=BaseModel)
+BUILDING = ("implement", "patch", "fix")
 
 
 class Record:
@@ -26,6 +32,8 @@ class Record:
         self.stopped: events.RunStopped | None = None
         self.model_calls: Counter[str] = Counter()
         """By conversation."""
+        self.attempts: list[str] = []
+        """The forks that spend this run's budget."""
         self.tokens = 0
         self.known_usd = 0.0
         self.cost_is_known = True
@@ -45,7 +53,7 @@ class Record:
     def order(self) -> list[Step]:
         """The steps that cells call, in the notebook's order, which an inserted cell makes differ from time's."""
         ids: list[str] = []
-        for start in (step.start for step in self.top if not step.is_hand_edit):
+        for start in (step.start for step in self.top if not (step.is_hand_edit or step.start.observes)):
             if start.replaces in ids:
                 ids[ids.index(start.replaces)] = start.phase_id
             elif start.after in ids:
@@ -110,9 +118,20 @@ class Record:
             evidence = step.evidence
             if evidence and (evidence.kind, evidence.subject) == ("outcome", "finish"):
                 return step.end if evidence.tree == self.tree and step.ended_at > self.config_at else None
-            if step.rejected_by or (evidence and not evidence.holds):
+            if (step.rejected_by and not step.start.observes) or (evidence and not evidence.holds):
                 break
         return None
+
+    def last_call(self, *commands: str, phase_id: str | None = None) -> events.CallStarted | None:
+        """The latest finished call of one of `commands`, or of any in the phase `phase_id`."""
+        calls = [call for step in self.live for call in step.calls.values() if step.has_answered(call)]
+        return next((call for call in reversed(calls) if call.command in commands or call.phase_id == phase_id), None)
+
+    def latest(self, result_type: type[M], among: list[Step] | None = None) -> M | None:
+        """The latest result of exactly this type."""
+        steps = sorted(self.live if among is None else among, key=lambda step: step.ended_at)
+        found = [step.end.result for step in steps if step.end and step.end.result.model == result_type.__name__]
+        return result_type.model_validate(found[-1].value) if found else None
 
     def apply(self, event: events.Event) -> None:
         self.position += 1
@@ -161,6 +180,12 @@ class Record:
                 self._move_tree(step, event.tree)
                 self.commit = event.commit
                 self.commit_trees.setdefault(event.commit, event.tree)
+            case events.TreeReset():
+                self._move_tree(step, event.tree)
+                self.commit = event.commit
+                self.commit_trees.setdefault(event.commit, event.tree)
+            case events.Forked():
+                self.attempts.append(event.run_id)
             case events.Remembered():
                 step.memory[event.key] = event.result
             case events.CallStarted():

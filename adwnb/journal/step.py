@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from adwnb.schema.approvals import Decision, Request
 from adwnb.schema.events import CallStarted, PhaseFinished, PhaseStarted, PhaseStopped, Stored
@@ -66,6 +67,9 @@ class Step:
     @property
     def is_hand_edit(self) -> bool:
         return self.start.function == HAND_EDIT
+
+    def has_answered(self, call: CallStarted) -> bool:
+        return PurePosixPath(call.conversation).stem in self.memory
 
     def family(self) -> "Iterator[Step]":
         """This step and all that are inside it."""

@@ -3,6 +3,7 @@
 from adwnb.phases import refresh
 from adwnb.phases.analyze import analyze
 from adwnb.phases.approve import approve
+from adwnb.phases.attempts import attempts
 from adwnb.phases.build import build
 from adwnb.phases.check import check
 from adwnb.phases.classify import classify
@@ -18,6 +19,7 @@ refresh.register()
 __all__ = [
     "analyze",
     "approve",
+    "attempts",
     "build",
     "check",
     "classify",

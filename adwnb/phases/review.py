@@ -13,21 +13,33 @@ from adwnb.schema.errors import Rejected
 def review(ph: Phase, plan: Plan | str | None = None) -> Review:
     """Review, with up to `limits.review_rounds` rounds of rework. Raises `Rejected` if a finding still blocks."""
 
+    earlier: list[str] = []
+
     def rework(verdict: Review) -> None:
-        fix(ph.run, verdict)
+        answer = fix(ph.run, verdict)
+        earlier.append(
+            f"An earlier review found: {'; '.join(map(str, verdict.blocking))}\nThe builder: {answer.summary}"
+        )
         verify_again(ph)
 
     rounds = ph.config.limits.review_rounds
-    verdict = improve(lambda: read_diff(ph, plan), rework, rounds)
+    verdict = improve(lambda: read_diff(ph, plan, "\n".join(earlier)), rework, rounds)
     if not verdict.passed:
         findings = "; ".join(map(str, verdict.blocking[:3]))
         raise Rejected(f"The review says no after {plural(rounds, 'round')} of rework: {findings}", result=verdict)
     return verdict
 
 
-def read_diff(ph: Phase, plan: Plan | str | None) -> Review:
+def read_diff(ph: Phase, plan: Plan | str | None, notes: str = "") -> Review:
     """One reviewer's verdict on the present diff, from a conversation of its own."""
     tree = ph.tree
     checks = [e.note for e in ph.run.evidence if e.kind == "check" and e.tree == tree] or ["None has run on this tree."]
     arguments = ph.task, ph.diff_for_agent(), "\n".join(checks)
-    return ph.call("/review", *arguments, previous=handover(plan), output_type=Review, gates=[gates.verdict_consistent])
+    return ph.call(
+        "/review",
+        *arguments,
+        previous=handover(plan),
+        output_type=Review,
+        instructions=notes,
+        gates=[gates.verdict_consistent],
+    )

@@ -2,6 +2,7 @@ from adwnb.engine.decorator import phase
 from adwnb.engine.evidence import subjects
 from adwnb.engine.loop import improve
 from adwnb.engine.phase import Phase
+from adwnb.phases.build import climb
 from adwnb.phases.check import check as run_check
 from adwnb.phases.fix import fix
 from adwnb.phases.waive import waive
@@ -17,6 +18,14 @@ def verify(ph: Phase, check: str = "default") -> CheckResult:
 
     Objections go to the builder first, and to a person if they stay.
     """
+    try:
+        return _fix_until_green(ph, check)
+    except Rejected as rejection:
+        climb(ph, rejection)
+    return verify(ph.run, check, **ph.options.given())
+
+
+def _fix_until_green(ph: Phase, check: str) -> CheckResult:
     rounds, trees = ph.config.limits.fix_rounds, list[str]()
     by_hand = ph.once("by_hand", lambda: ph.run.session.record.follows_hand_edit)
 

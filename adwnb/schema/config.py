@@ -55,7 +55,7 @@ class Limits(Section):
 
 class Config(Section):
     backend: Text | None = None
-    model_set: Literal["base", "heavy"] = "base"
+    model_set: Literal["base", "heavy", "ladder"] = "base"
     runs_dir: Text = "runs"
     sandbox: bool = True
     network: bool = False

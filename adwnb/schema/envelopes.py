@@ -54,6 +54,12 @@ class Analysis(Envelope):
     findings: str | list[Any] = Field(default="", description="What you found, as Markdown")
 
 
+class Answer(Envelope):
+    """The reply to `run.ask`. It is for a person, so plain text will do in place of JSON."""
+
+    summary: str = Field(description="Your whole answer, as Markdown")
+
+
 class Plan(Envelope):
     plan: str = Field(min_length=1, description="The plan, as Markdown")
     estimated_effort: str | float | None = None

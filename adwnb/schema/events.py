@@ -46,6 +46,8 @@ class RunStarted(Stamped):
     base_tree: str
     branch_name: str
     issue_number: int | None = None
+    parent: str | None = None
+    fork_name: str | None = None
     dry_run: bool = False
 
 
@@ -90,7 +92,8 @@ class PhaseStarted(InPhase):
     """Calls are matched to this step by `key`, and compared by `inputs`.
 
     In the notebook's order it comes `after` another step, or `replaces` one. A step `aside` was made outside the
-    notebook, so nobody misses it when it is not called again.
+    notebook, so nobody misses it when it is not called again. One that `observes` has no place in that order. An
+    `inherited` one was copied from the run that this one is a fork of.
     """
 
     type: Literal["phase_started"] = "phase_started"
@@ -106,6 +109,8 @@ class PhaseStarted(InPhase):
     replaces: str | None = None
     aside: bool = False
     concludes: bool = False
+    observes: bool = False
+    inherited: bool = False
     cell: str | None = None
     tree: str
 
@@ -147,6 +152,22 @@ class PhaseFinished(InPhase):
     alias: str | None = None
     tree: str
     commit: str
+
+
+class TreeReset(InPhase):
+    """The step has put the worktree and the branch somewhere else. The ref `kept` holds what was there."""
+
+    type: Literal["tree_reset"] = "tree_reset"
+    tree: str
+    commit: str
+    kept: str
+
+
+class Forked(InPhase):
+    """The step has made a fork that spends this run's budget."""
+
+    type: Literal["forked"] = "forked"
+    run_id: str
 
 
 class Remembered(InPhase):
@@ -240,6 +261,8 @@ Event = Annotated[
     | PhaseStopped
     | PhaseResumed
     | PhaseFinished
+    | TreeReset
+    | Forked
     | Remembered
     | CallStarted
     | ModelCalled
