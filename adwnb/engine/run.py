@@ -14,6 +14,7 @@ from adwnb.engine.fork import fork, record_present_state, steps_before
 from adwnb.engine.launch import current_launch
 from adwnb.engine.questions import ask, conversation_of
 from adwnb.engine.rewind import rewind
+from adwnb.engine.sandboxing import settle_sandbox
 from adwnb.engine.session import Session
 from adwnb.journal.runs import open_journal
 from adwnb.journal.step import Step
@@ -44,8 +45,10 @@ class Run:
     @classmethod
     def made_ready(cls, session: Session) -> "Run":
         """The handle, once the worktree is there and the base commit is checked."""
+        settle_sandbox(session)
         with session.locked():
             checkout.catch_up(session)
+            checkout.provide(session)
             session.write_state()
             check_base(session)
         return cls(session)

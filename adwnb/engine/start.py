@@ -6,12 +6,9 @@ from typing import Any, get_args
 
 from adwnb.agents.commands import Commands
 from adwnb.agents.functions import by_name
-from adwnb.engine import checkout
-from adwnb.engine.baseline import check_base
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.opening import Opening
 from adwnb.engine.run import Run
-from adwnb.engine.sandboxing import settle_sandbox
 from adwnb.engine.session import Session
 from adwnb.engine.settings import changed_config, reload_config
 from adwnb.engine.toolset import check_policies
@@ -60,13 +57,7 @@ def start(
         check_policies(session)
     if notebook := current_notebook():
         note_lab_notebook(session.folder, notebook)
-    settle_sandbox(session)
-    with session.locked():
-        checkout.catch_up(session)
-        checkout.provide(session)
-        session.write_state()
-        check_base(session)
-    return Run(session)
+    return Run.made_ready(session)
 
 
 def open_run(run_id: str, repo: str | Path = ".", *, tools: Sequence[Callable[..., Any]] = ()) -> Run:
