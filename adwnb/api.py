@@ -6,6 +6,7 @@ from adwnb.engine.phase import Phase
 from adwnb.engine.run import Run
 from adwnb.engine.start import open_run as open
 from adwnb.engine.start import start
+from adwnb.example import example_task
 from adwnb.phases import (
     analyze,
     approve,
@@ -53,6 +54,7 @@ __all__ = [
     "classify",
     "command",
     "document",
+    "example_task",
     "open",
     "phase",
     "plan",

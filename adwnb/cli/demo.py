@@ -10,18 +10,14 @@ import adwnb
 from adwnb.agents.builtin.address import Address
 from adwnb.agents.local.weights import NAME
 from adwnb.agents.registry import backend_name, load_backend
+from adwnb.example import PROJECT, TASK, make_project
 from adwnb.headless.execute import run_workflow
 from adwnb.schema.config_file import load_config
-from adwnb.schema.errors import EXIT_CODES, UsageError
+from adwnb.schema.errors import EXIT_CODES
 from adwnb.schema.state import State
 from adwnb.schema.text import printable
 from adwnb.schema.usage import money
 from adwnb.ui.terminal import print_diff
-from adwnb.workspace.git import Git
-
-# Its files end in .txt here, so that no tool takes them for part of adwnb.
-PROJECT = Path(__file__).with_name("demo_project")
-TASK = "The last page is missing: 25 items at 10 a page show 'Page 1 of 2', and should show 'Page 1 of 3'."
 
 
 def demo(folder: Path | None = None) -> int:
@@ -32,23 +28,6 @@ def demo(folder: Path | None = None) -> int:
     state = run_workflow(TASK, repo=repo, workflow="sdlc", approvals="auto")
     _report(state, repo)
     return EXIT_CODES.get(state.status, EXIT_CODES["failed"])
-
-
-def make_project(folder: Path) -> Path:
-    folder = folder.expanduser().resolve()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise UsageError(f"{folder} is not empty. Name a new folder for the demo, or none.")
-        for file in PROJECT.glob("*.txt"):
-            shutil.copyfile(file, folder / file.stem)
-    except OSError as error:
-        raise UsageError(f"The demo cannot use {folder}: {error.strerror}. Name a new folder, or none.") from None
-    git = Git(folder).using("user.name=adwnb", "user.email=adwnb@localhost", "init.defaultBranch=main")
-    git("init")
-    git("add", "--force", ".")
-    git("commit", "--no-gpg-sign", "--message", "Show a long list one page at a time")
-    return folder
 
 
 def _describe_model() -> str:
