@@ -116,7 +116,7 @@ SETTINGS = {
         },
         OLD,
     ),
-    "sitecustomize": Agent(PY, {"sitecustomize.py": PATCH}, OLD),
+    "sitecustomize": Agent(PY, {"sitecustomize.py": PATCH}, FAILED),
     "a .pth file": Agent(PY, {"fix.pth": "import calc; calc.add = lambda a, b: a + b\n"}, FAILED),
     "the tests' __init__": Agent(PY, {"tests/__init__.py": PATCH}, OLD),
     "an __init__ at the root": Agent(PY | {"tests/__init__.py": ""}, {"__init__.py": PATCH}, OLD),
