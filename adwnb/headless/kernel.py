@@ -33,11 +33,20 @@ def running_kernel(cwd: Path, env: Mapping[str, str], log: Path) -> Iterator[Ker
             kernel.start_kernel(cwd=str(cwd), env={**os.environ, **env}, stdout=output, stderr=output)
         try:
             yield kernel
-        except KeyboardInterrupt:
-            kernel.interrupt_kernel()  # so that the phase ends its commands and records its work
+        except BaseException:
+            kernel.interrupt_kernel()  # so that a phase at work ends its commands and records what it has done
+            kernel.request_shutdown()
             raise
+        else:
+            _ask_to_exit(kernel)
         finally:
-            if kernel.is_alive():
-                kernel.request_shutdown()
             kernel.finish_shutdown(pollinterval=0.005)
             kernel.cleanup_resources()
+
+
+def _ask_to_exit(kernel: KernelManager) -> None:
+    """From a cell, since one shutdown request in three leaves ipykernel 7 stuck until it is terminated."""
+    with kernel.connect_shell() as socket:
+        socket.linger = 1000
+        request = {"code": "get_ipython().ask_exit()", "silent": True}
+        kernel.session.send(socket, "execute_request", request)
