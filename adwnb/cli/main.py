@@ -1,5 +1,6 @@
 """The commands, and how their errors end the process."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -58,6 +59,8 @@ def demo(folder: Annotated[Path | None, typer.Argument(help="Where to make the d
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (AdwnbError, OSError) as error:

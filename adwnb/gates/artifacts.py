@@ -10,17 +10,22 @@ from adwnb.schema.gates import GateReport, RunView
 
 def artifacts_exist(envelope: Envelope, run: RunView) -> GateReport:
     """Each artifact is in the worktree."""
-    return _each(envelope.artifacts, run, lambda path: "")
+    return _each(_listed(envelope), run, lambda path: "")
 
 
 def files_non_empty(envelope: Envelope, run: RunView) -> GateReport:
     """Each artifact holds more than white space."""
-    return _each(envelope.artifacts, run, _emptiness)
+    return _each(_listed(envelope), run, _emptiness)
 
 
 def json_parses(envelope: Envelope, run: RunView) -> GateReport:
     """Each artifact that ends in .json is JSON."""
-    return _each([name for name in envelope.artifacts if name.lower().endswith(".json")], run, _json_fault)
+    return _each([name for name in _listed(envelope) if name.lower().endswith(".json")], run, _json_fault)
+
+
+def _listed(envelope: Envelope) -> list[str]:
+    """An output type that is no `Envelope` may have no such field, and then the agent was asked for none."""
+    return list(getattr(envelope, "artifacts", None) or ())
 
 
 def _each(names: list[str], run: RunView, fault_of: Callable[[Path], str]) -> GateReport:
