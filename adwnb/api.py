@@ -2,6 +2,7 @@
 
 from adwnb.agents.functions import tool
 from adwnb.engine.decorator import phase
+from adwnb.engine.inbox import inbox
 from adwnb.engine.phase import Phase
 from adwnb.engine.run import Run
 from adwnb.engine.start import open_run as open
@@ -55,6 +56,7 @@ __all__ = [
     "command",
     "document",
     "example_task",
+    "inbox",
     "open",
     "phase",
     "plan",

@@ -34,6 +34,7 @@ class Trials:
         self.bench, self.base_tree = bench, base_tree
         self.executed = 0
         """How many times a set has really run, as against coming from the cache."""
+        self._stops = 0
         self._shared = project_home(bench.repository.root) / "base-results"
 
     def run(
@@ -53,10 +54,18 @@ class Trials:
             if path.exists() and not fresh:
                 return [Trial.model_validate_json(line) for line in path.read_bytes().splitlines()]
             self.executed += 1
+            stops = self._stops
             self.bench.lay_out(tree)
             trials = [self._try(command, seconds, retry, only) for command in commands]
+            if self._stops != stops:
+                raise KeyboardInterrupt
             replace_file(path, "\n".join(trial.model_dump_json() for trial in trials))
         return trials
+
+    def stop(self) -> None:
+        """End the checks under way. Another thread that was running them must not keep that as their result."""
+        self._stops += 1
+        self.bench.end_strays()
 
     def learn_from(self, other: "Trials") -> None:
         """Take up a fork's results. Each is named for its tree and environment, so none can stand for another."""

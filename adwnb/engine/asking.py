@@ -2,7 +2,7 @@
 
 from adwnb.engine import steps
 from adwnb.engine.baseline import failing_tests
-from adwnb.engine.evidence import latest_evidence
+from adwnb.engine.evidence import is_stale, standing_evidence
 from adwnb.engine.session import Session
 from adwnb.journal.decisions import Ballot
 from adwnb.journal.step import Step
@@ -49,7 +49,9 @@ def for_display(session: Session, request: Request) -> Request:
     if not request.tree:
         return request
     diff = session.repository.diff(session.record.start.base_tree, request.tree)
-    return request.model_copy(update={"diff": diff, "evidence": latest_evidence(session.record)})
+    evidence = standing_evidence(session, request.tree)
+    stale = [item for item in evidence if is_stale(session, item, request.tree)]
+    return request.model_copy(update={"diff": diff, "evidence": evidence, "stale": stale})
 
 
 def _wait(session: Session, step: Step, request: Request, ballot: Ballot) -> Decision:
@@ -64,7 +66,8 @@ def _wait(session: Session, step: Step, request: Request, ballot: Ballot) -> Dec
     shown = for_display(session, request)
     session.unlock()
     try:
-        current_display().ask(shown, ballot)
+        with session.worktree.undisturbed(False):
+            current_display().ask(shown, ballot)
     finally:
         moved = session.lock()
     if not (decision := ballot.read()):

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args
 
+from adwnb.engine.background import note_origin
 from adwnb.engine.dispatch import dispatch
 from adwnb.engine.fingerprints import function_name
 from adwnb.engine.invocation import AgentOptions, Definition, Invocation
-from adwnb.schema.errors import UsageError
+from adwnb.schema.errors import Rejected, UsageError
 from adwnb.schema.events import Kind
 
 if TYPE_CHECKING:
@@ -46,7 +47,12 @@ def phase(
         def call(run: "Run" = None, /, *args: Any, **kwargs: Any) -> R:  # type: ignore[assignment]
             if not hasattr(run, "session"):
                 raise UsageError(f"{function.__name__} takes the run first: {function.__name__}(run, ...).")
-            result: R = dispatch(run, _invocation(definition, args, kwargs))
+            try:
+                result: R = dispatch(run, _invocation(definition, args, kwargs))
+            except Rejected as rejection:
+                note_origin(run.session, rejection.result)
+                raise
+            note_origin(run.session, result)
             return result
 
         call.__signature__ = _public_signature(definition)  # type: ignore[attr-defined]

@@ -40,6 +40,17 @@ def current(session: Session, kind: EvidenceKind, subject: str, tree: str) -> Ev
     return found[-1] if found and not found[-1].waivable else None
 
 
+def standing_evidence(session: Session, tree: str) -> list[Evidence]:
+    """For each kind and subject, the verdict that stands for `tree`, or else the last."""
+    return [current(session, last.kind, last.subject, tree) or last for last in latest_evidence(session.record)]
+
+
+def is_stale(session: Session, evidence: Evidence, tree: str) -> bool:
+    if evidence.waivable or evidence.kind not in KINDS:
+        return evidence.tree != tree
+    return current(session, evidence.kind, evidence.subject, tree) != evidence
+
+
 def refreshed(run: "Run", kind: EvidenceKind, subject: str) -> Evidence:
     session = run.session
     tree = session.worktree.snapshot()

@@ -23,12 +23,13 @@ class _Strand:
     attended: bool = False
 
     def notice(self, text: str, tone: Tone = "info") -> None:
-        self.shared.tool(f"{self.label}:", text)
+        self.shared.line(self.label, text)
 
     @contextmanager
     def activity(self, title: str) -> Iterator[Activity]:
         self.tool(title, "")
         yield self
+        self.text("")  # a command that the interrupt has killed is no verdict
 
     def ask(self, request: Request, ballot: Ballot) -> None:
         """A fork that needs a person waits, and holds up no other."""
@@ -38,8 +39,11 @@ class _Strand:
             raise KeyboardInterrupt
 
     def tool(self, name: str, detail: str) -> None:
+        self.line(name, detail)
+
+    def line(self, label: str, text: str) -> None:
         self.text("")
-        self.shared.tool(f"{self.label}: {name}", detail)
+        self.shared.line(self.label, f"{label} {text}")
 
     def cost(self, spent_usd: float | None, budget_usd: float) -> None:
         self.shared.cost(spent_usd, budget_usd)
@@ -56,11 +60,16 @@ def in_parallel(
         try:
             with displaying(strand):
                 jobs[strand.label]()
+            strand.notice("finished")
         except BaseException as error:
             errors[strand.label] = error
+            if not interrupted.is_set():
+                strand.notice(f"stopped: {error}")
 
     with current_display().activity(title) as activity:
         strands = [_Strand(label, activity, interrupted) for label in jobs]
+        for strand in strands:
+            strand.notice("starting")
         threads = [threading.Thread(target=work, args=(strand,), daemon=True) for strand in strands]
         try:
             for thread in threads:

@@ -16,6 +16,8 @@ from adwnb.engine.questions import ask, conversation_of
 from adwnb.engine.rewind import rewind
 from adwnb.engine.sandboxing import settle_sandbox
 from adwnb.engine.session import Session
+from adwnb.engine.timeline import timeline_of
+from adwnb.engine.transcripts import gates_of, transcript_of
 from adwnb.journal.runs import open_journal
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Request
@@ -23,8 +25,10 @@ from adwnb.schema.attempts import Attempt, Attempts
 from adwnb.schema.base import listing
 from adwnb.schema.envelopes import Answer, Change
 from adwnb.schema.errors import UsageError, suggest
+from adwnb.schema.inspection import Gates, Timeline, Transcript
 from adwnb.schema.results import Evidence, Outcome
 from adwnb.schema.state import State
+from adwnb.ui.diff_text import Diff
 from adwnb.ui.kernel import current_cell
 
 
@@ -68,10 +72,30 @@ class Run:
         request = self._fresh().record.request
         return for_display(self.session, request) if request else None
 
+    @property
+    def timeline(self) -> Timeline:
+        """Each step with its owner, time and cost, and which evidence is stale. A notebook shows this for the run."""
+        return timeline_of(self.session)
+
+    @property
+    def gates(self) -> Gates:
+        """What each gate made of each answer."""
+        session = self._fresh()
+        return gates_of(session.journal, (call for step in session.record.live for call in step.calls.values()))
+
+    def transcript(self, phase: str | None = None) -> Transcript:
+        """The conversations of that phase and those inside it, or of the whole run. A superseded one goes by its id."""
+        record = self._fresh().record
+        named = record.steps | {step.name: step for step in record.live}
+        if phase and phase not in named:
+            raise UsageError(f"Run {self.id} has no phase {phase!r}. {suggest(str(phase), named)}")
+        chosen = named[phase].family() if phase else record.live
+        return transcript_of(self.folder, (call for step in chosen for call in step.calls.values()))
+
     def diff(self) -> str:
         """The whole change so far, from the base commit to the files in the worktree."""
         session = self._fresh()
-        return session.repository.diff(session.record.start.base_tree, checkout.present_tree(session))
+        return Diff(session.repository.diff(session.record.start.base_tree, checkout.present_tree(session)))
 
     def finish(
         self, accepted: bool = True, reason: str = "", *, name: str | None = None, redo: bool = False
@@ -130,7 +154,7 @@ class Run:
         return str(self.state)
 
     def _repr_html_(self) -> str | None:
-        return self.state._repr_html_()
+        return self.timeline._repr_html_()
 
     def _fresh(self) -> Session:
         self.session.journal.refresh()

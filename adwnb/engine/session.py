@@ -100,7 +100,7 @@ class Session:
     def end_commands(self) -> None:
         """End the run's commands and checks, whichever thread or process started them."""
         self.shell.end_strays(of_others=True)
-        self.bench.end_strays()
+        self.trials.stop()
 
     def notice(self, text: str, tone: Tone = "info") -> None:
         current_display().notice(text, tone)

@@ -26,6 +26,7 @@ class Request(Frozen):
     # Derived from `tree` for display, and not stored.
     diff: str = Field(default="", exclude=True)
     evidence: list[Evidence] = Field(default=[], exclude=True)
+    stale: list[Evidence] = Field(default=[], exclude=True)
 
 
 class Decision(Frozen):

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 from pydantic.json_schema import SkipJsonSchema
 
 from adwnb.schema.base import Frozen, short
-from adwnb.schema.text import printable
+from adwnb.schema.text import plain_form
 
 EvidenceKind = Literal["check", "review", "approval", "outcome"]
 
@@ -33,7 +33,7 @@ class Shown(Frozen):
         return Shown.to_html(self) if Shown.to_html else None
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(printable(str(self)))
+        printer.text(plain_form(str(self)))
 
 
 class Result(Shown):

@@ -13,6 +13,12 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], mask(text).replace("\r\n", "\n"))
 
 
+def plain_form(text: str) -> str:
+    """What a notebook stores beside an output's HTML."""
+    shown = printable(text)
+    return shown if len(shown) <= 50_000 else f"{shown[:50_000]}\n[... print it to see the rest ...]"
+
+
 def one_line(text: str, limit: int = 100) -> str:
     line = printable(" ".join(text.split()))
     return line if len(line) <= limit else f"{line[: limit - 3]}..."

@@ -1,5 +1,6 @@
 """The approval widget: the request as static output, with a note box and three buttons under it."""
 
+from collections.abc import Callable
 from functools import partial
 from html import escape
 
@@ -32,7 +33,14 @@ class ApprovalWidget:
         # The note is sent whole as the box loses focus, just before the click. Sent by the key, it could lag behind.
         self._note = widgets.Textarea(placeholder="A note (needed to request changes)", rows=2, continuous_update=False)
         self._message = widgets.Label()
-        self._row = widgets.HBox([*(self._button(*button) for button in _BUTTONS), self._message])
+        self._on_decision: Callable[[], None] | None = None
+        self._plan = printable(request.text)
+        rows = min(max(self._plan.count("\n") + 2, 6), 24)
+        self._editor = widgets.Textarea(self._plan, rows=rows, continuous_update=False).add_class("adw-editor")
+        self._edit = widgets.Button(description="Edit plan", tooltip="Change the text yourself, then approve it")
+        self._edit.on_click(self._toggle_editor)
+        editing = [self._edit] if request.subject == "plan" else []
+        self._row = widgets.HBox([*(self._button(*button) for button in _BUTTONS), *editing, self._message])
         self._boxes = {test: _checkbox(test) for test in request.failing[:MOST_CHECKBOXES]}
         self._offer = self._offer_failing()
         self._controls = widgets.VBox([*self._offer, self._note, self._row]).add_class("adw-controls")
@@ -49,6 +57,26 @@ class ApprovalWidget:
                 self._pump.serve(POLL_SECONDS)
         finally:
             self._settle()
+
+    def offer(self, on_decision: Callable[[], None]) -> None:
+        """Show only the controls, and return at once."""
+        self._on_decision = on_decision
+        self._below.show_widget(self._controls)
+
+    def _toggle_editor(self, button: widgets.Button) -> None:
+        if self._editor in self._controls.children:
+            self._controls.children, button.description = self._controls.children[1:], "Edit plan"
+            self._editor.value = self._plan
+        else:
+            self._controls.children, button.description = (self._editor, *self._controls.children), "Discard edits"
+
+    def _edited_plan(self) -> str | None:
+        text: str = self._editor.value
+        if text.strip() == self._plan.strip():
+            return None
+        if not text.strip():
+            raise UsageError("The plan is empty. Write one, or discard your edits.")
+        return text
 
     def _offer_failing(self) -> list[widgets.Widget]:
         self._all = _checkbox(f"All {len(self._request.failing):,}")
@@ -68,11 +96,16 @@ class ApprovalWidget:
 
     def _decide(self, choice: Choice, button: widgets.Button) -> None:
         try:
-            self._ballot.cast(choice, self._note.value, via="widget", known_failures=self._ticked())
+            plan = None if choice == "reject" else self._edited_plan()
+            self._ballot.cast(choice, self._note.value, via="widget", edited_plan=plan, known_failures=self._ticked())
         except (UsageError, OSError) as error:
             self._message.value = str(error)
             return
-        if self._pump is None:
+        if self._on_decision:
+            self._on_decision()
+            self._below.clear()
+            self._close()
+        elif self._pump is None:
             self._settle()
 
     def _settle(self) -> None:
@@ -86,7 +119,12 @@ class ApprovalWidget:
                 "Run this cell again to go on." if decision else "Nothing was decided. Run this cell again to decide."
             )
             self._below.show(render("notice", text=text, tone="info"), text)
+        self._close()
+
+    def _close(self) -> None:
         for widget in (
+            self._editor,
+            self._edit,
             *self._boxes.values(),
             self._all,
             *self._offer,

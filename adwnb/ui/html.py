@@ -9,10 +9,12 @@ from markupsafe import Markup
 from adwnb.schema.base import plural, short
 from adwnb.schema.output import clip
 from adwnb.schema.results import LABELS, Shown
-from adwnb.schema.text import printable
+from adwnb.schema.text import duration, one_line, printable
 from adwnb.schema.usage import money
-from adwnb.ui.diffs import diff_totals, parse_diff
+from adwnb.ui.excerpts import diff_excerpt
+from adwnb.ui.lanes import lanes
 from adwnb.ui.markdown import markdown_html
+from adwnb.ui.origins import background_of
 
 
 def render(template: str, **values: object) -> str:
@@ -25,7 +27,7 @@ def result_html(value: Shown) -> str:
     known = getattr(built_in, "model_fields", {})
     extra = value.model_dump(exclude={*known, *LABELS}, mode="json", fallback=str)
     template = _environment().select_template([f"{built_in.__name__.lower()}.html", "result.html"])
-    return template.render(value=value, extra=extra, title=type(value).__name__)
+    return template.render(value=value, extra=extra, title=type(value).__name__, background=background_of(value))
 
 
 @cache
@@ -40,10 +42,12 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         clip=clip,
-        diff_totals=diff_totals,
+        diff_excerpt=diff_excerpt,
+        duration=duration,
+        lanes=lanes,
         markdown=lambda text: Markup(markdown_html(text)),
         money=money,
-        parse_diff=parse_diff,
+        one_line=one_line,
         plural=plural,
         short=short,
     )

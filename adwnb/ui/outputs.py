@@ -1,11 +1,12 @@
 """Static output in a notebook cell, which stays readable once the notebook is saved."""
 
 import secrets
+from typing import Any
 
 from IPython.display import display
 
 from adwnb.schema.approvals import Decision, Request
-from adwnb.schema.text import printable
+from adwnb.schema.text import plain_form
 from adwnb.ui.html import render
 
 
@@ -17,16 +18,16 @@ class Slot:
         self._used = False
 
     def show(self, html: str, text: str) -> None:
-        self._publish({"text/html": html, "text/plain": printable(text)}, raw=True)
+        self._publish({"text/html": html, "text/plain": plain_form(text)})
 
-    def show_widget(self, widget: object) -> None:
-        self._publish(widget, raw=False)
+    def show_widget(self, widget: Any) -> None:
+        self._publish(widget._repr_mimebundle_() | {"text/plain": "The buttons need a running kernel."})
 
     def clear(self) -> None:
         self.show("", "")
 
-    def _publish(self, value: object, *, raw: bool) -> None:
-        display(value, raw=raw, display_id=self.id, update=self._used)
+    def _publish(self, bundle: dict[str, Any]) -> None:
+        display(bundle, raw=True, display_id=self.id, update=self._used)
         self._used = True
 
 

@@ -45,5 +45,8 @@ class _ToolLog:
     def tool(self, name: str, detail: str) -> None:
         self.display.notice(f"  {one_line(f'{name} {detail}')}")
 
+    def line(self, label: str, text: str) -> None:
+        self.tool(f"{label}:", text)
+
     def cost(self, spent_usd: float | None, budget_usd: float) -> None:
         """A log gets the total, at the end of the run."""

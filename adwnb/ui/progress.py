@@ -1,5 +1,6 @@
 """What a live view of a piece of work shows. Recording is cheap; each display draws it at a pace of its own."""
 
+import threading
 import time
 from dataclasses import dataclass, field
 
@@ -11,6 +12,7 @@ from adwnb.schema.usage import money
 REFRESH_SECONDS = 0.25
 _TAIL_CHARACTERS = 600
 _TAIL_LINES = 4
+_LINES_LOCK = threading.Lock()
 
 
 @dataclass
@@ -18,6 +20,7 @@ class Progress:
     title: str
     current_tool: str = ""
     spending: str = ""
+    lines: dict[str, str] = field(default_factory=dict)
     _tools: int = 0
     _streamed: str = ""
     _began: float = field(default_factory=time.monotonic)
@@ -30,6 +33,10 @@ class Progress:
         self.current_tool = one_line(f"{name} {detail}")
         if not self._streamed.endswith("\n"):
             self.text("\n")
+
+    def line(self, label: str, text: str) -> None:
+        with _LINES_LOCK:  # replaced whole, since another thread may be drawing it
+            self.lines = self.lines | {label: one_line(text)}
 
     def cost(self, spent_usd: float | None, budget_usd: float) -> None:
         self.spending = "cost unknown" if spent_usd is None else f"run total {money(spent_usd)} of {money(budget_usd)}"

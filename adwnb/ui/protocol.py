@@ -16,6 +16,9 @@ class Activity(Protocol):
 
     def tool(self, name: str, detail: str) -> None: ...
 
+    def line(self, label: str, text: str) -> None:
+        """Say what one of several jobs is doing now."""
+
     def cost(self, spent_usd: float | None, budget_usd: float) -> None: ...
 
 

@@ -96,6 +96,7 @@ class _ProgressView:
         progress = self._progress
         self._spinner.update(text=Text.assemble((one_line(progress.title), "bold"), (f"  {progress.facts}", "dim")))
         rows = [(progress.current_tool, "cyan"), *((line, "dim") for line in progress.tail)]
+        rows += [(f"{one_line(label)}: {line}", "cyan") for label, line in progress.lines.items()]
         details = [Text(f"  {row}", style, no_wrap=True, overflow="ellipsis") for row, style in rows if row]
         return Group(self._spinner, *details)
 
@@ -116,7 +117,9 @@ def _print_request(request: Request) -> None:
         console.print(Text(diff_totals(parse_diff(request.diff)), "dim"))
     for item in request.evidence:
         mark = ("✓", "green") if item.holds else ("✗", "red")
-        console.print(Text.assemble(mark, f" {item.kind}: {printable(item.note)}"))
+        console.print(
+            Text.assemble(mark, f" {item.kind}{' (stale)' if item in request.stale else ''}: {printable(item.note)}")
+        )
     console.print(Rule(style="dim"))
     console.print(Text(printable(request.prompt), "bold"))
 

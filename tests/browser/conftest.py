@@ -18,7 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.project import ADWNB, make_repo, put
 
-WAIT_SECONDS = 90
+WAIT_SECONDS = int(os.environ.get("ADWNB_TEST_WAIT_SECONDS", "90"))
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 JUPYTER_FLAGS = [
     "--no-browser",
@@ -135,14 +135,28 @@ class Lab:
             return
         self.page.set_viewport_size({"width": 1280, "height": height})
         for theme in ("Dark", "Light"):
-            self.page.evaluate(f"jupyterapp.commands.execute('apputils:change-theme', {{theme: 'JupyterLab {theme}'}})")
-            expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
-            expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+            self._use_theme(theme)
             self.cell(source).evaluate("cell => cell.scrollIntoView()")
             self.page.mouse.move(0, 0)
             self.page.wait_for_timeout(500)
             self.page.screenshot(path=Path(folder, f"{name}-{theme.lower()}.png"))
         self.page.set_viewport_size({"width": 1280, "height": 900})
+
+    def photograph_cells(self, **sources):
+        """Screenshots in both themes, each of one whole cell."""
+        if not (folder := os.environ.get("ADWNB_TEST_SCREENSHOTS")):
+            return
+        self.page.set_viewport_size({"width": 1280, "height": 5000})
+        for theme in ("Dark", "Light"):
+            self._use_theme(theme)
+            for name, source in sources.items():
+                self.cell(source).screenshot(path=Path(folder, f"{name}-{theme.lower()}.png"))
+        self.page.set_viewport_size({"width": 1280, "height": 900})
+
+    def _use_theme(self, theme):
+        self.page.evaluate(f"jupyterapp.commands.execute('apputils:change-theme', {{theme: 'JupyterLab {theme}'}})")
+        expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
 
 @pytest.fixture
