@@ -13,6 +13,7 @@ from adwnb.agents.registry import choose_model
 from adwnb.agents.replies import find_envelope, strip_thinking
 from adwnb.engine.checking import require_checks
 from adwnb.engine.dry_run import end_dry_run
+from adwnb.engine.fingerprints import is_built_in
 from adwnb.engine.host import CallHost
 from adwnb.engine.invocation import AgentOptions
 from adwnb.engine.session import Session
@@ -76,6 +77,7 @@ class AgentCall:
             model, tier = earlier.model, earlier.tier
         else:
             model, tier = choose_model(session.config, session.backend, order.command, order.options.model)
+        late = self._step.parent or self._step.children
         start = CallStarted(
             phase_id=self._step.id,
             conversation=name,
@@ -85,7 +87,7 @@ class AgentCall:
             read_only=order.command.read_only,
             model=model,
             tier=tier,
-            tree=session.worktree.snapshot(),
+            tree=session.worktree.look_again() if late else session.worktree.snapshot(),
         )
         session.journal.append(start)
         return start
@@ -107,7 +109,8 @@ class AgentCall:
             host = CallHost(self._session, self._step, self._start, self._conversation, self._view, activity)
             try:
                 if self._conversation.answer is None:
-                    self._session.backend.respond(self._turn(host))
+                    with self._session.worktree.undisturbed(False):
+                        self._session.backend.respond(self._turn(host))
             except BaseException:
                 if not self._step.stop:
                     self._on_record(self._limits.roll_back())
@@ -177,7 +180,8 @@ class AgentCall:
 
     def _judge(self, gate: Gate, envelope: BaseModel) -> GateReport:
         name = getattr(gate, "__name__", type(gate).__name__)
-        report = gate(envelope, self._view)
+        with self._session.worktree.undisturbed(is_built_in(gate)):
+            report = gate(envelope, self._view)
         if not isinstance(report, GateReport):
             raise UsageError(f"The gate {name} must return a GateReport, not {type(report).__name__}.")
         return self._on_record(report.model_copy(update={"gate": report.gate or name}))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from adwnb.engine import steps
 from adwnb.engine.asking import RunMoved
 from adwnb.engine.cursor import Move
+from adwnb.engine.fingerprints import is_built_in
 from adwnb.engine.invocation import Invocation
 from adwnb.engine.launch import current_launch
 from adwnb.engine.phase import Phase
@@ -32,7 +33,7 @@ def dispatch(run: "Run", call: Invocation) -> Any:
         return _nested(run, call, parent)
     cell, waited = current_cell(), None
     while True:
-        with run.session.locked():
+        with run.session.locked(), run.session.worktree.undisturbed():
             try:
                 return _outermost(run, call, cell, waited)
             except RunMoved as moved:
@@ -201,7 +202,8 @@ def _enter(phase: Phase, call: Invocation) -> Any:
     outer = getattr(session.local, "phase", None)
     session.local.phase = phase
     try:
-        return call.definition.function(phase, *call.arguments.args[1:], **call.arguments.kwargs)
+        with session.worktree.undisturbed(is_built_in(call.definition.function)):
+            return call.definition.function(phase, *call.arguments.args[1:], **call.arguments.kwargs)
     finally:
         session.local.phase = outer
         session.shell.end_strays()

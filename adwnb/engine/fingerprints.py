@@ -21,9 +21,13 @@ def fingerprint(value: object) -> str:
     return digest(_plain(value))
 
 
+def is_built_in(function: object) -> bool:
+    return str(getattr(function, "__module__", "")).startswith("adwnb.")
+
+
 def function_name(function: Callable[..., Any]) -> str:
     """A built-in function counts by its name, so that an upgrade of adwnb rewinds nothing; others by their code."""
-    if str(function.__module__).startswith("adwnb."):
+    if is_built_in(function):
         return f"adwnb.{function.__name__}"
     return f"{function.__name__}@{digest(_code(function))}"
 

@@ -155,7 +155,8 @@ class Phase:
     def shell(self, command: str, seconds: float | None = None) -> Output:
         """Run a command in the worktree. A non-zero exit is no error: look at `.ok`."""
         limit = seconds or self.config.limits.command_seconds
-        return self.once("shell", lambda: self._session.shell.run(command, limit), Output)
+        with self._session.worktree.undisturbed(False):
+            return self.once("shell", lambda: self._session.shell.run(command, limit), Output)
 
     def check(self, name: str = "default") -> CheckResult:
         """Run a check set on the present tree. Returned from the phase, the result is evidence."""

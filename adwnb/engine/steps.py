@@ -47,7 +47,7 @@ def stop_step(session: Session, step: Step, cause: BaseException) -> None:
 
 
 def reset_tree(session: Session, step: Step, tree: str, commit: str) -> None:
-    kept = checkout.keep(session, session.worktree.snapshot())
+    kept = checkout.keep(session, session.worktree.look_again())
     session.journal.append(events.TreeReset(phase_id=step.id, tree=tree, commit=commit, kept=kept))
     session.worktree.restore(tree)
     checkout.publish(session)

@@ -151,3 +151,15 @@ def test_finish_can_refuse(built):
     with pytest.raises(adw.Rejected, match="too slow"):
         built.finish(accepted=False, reason="too slow")
     assert (built.state.status, built.state.reason) == ("rejected", "too slow")
+
+
+def test_an_edit_made_while_checks_run_is_the_persons(repo, model, monkeypatch):
+    from adwnb.checks.bench import Bench
+
+    run = adw.start(TASK, repo=repo)
+    adw.build(run)
+    lay_out = Bench.lay_out
+    monkeypatch.setattr(Bench, "lay_out", lambda *args: (lay_out(*args), put(run.worktree, {"mine.txt": "x"})))
+    adw.check(run)
+    run.finish()
+    assert [event["name"] for event in events(run, "phase_started")][:3] == ["build", "check", "hand_edit"]
