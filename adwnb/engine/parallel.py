@@ -15,7 +15,7 @@ _SECONDS_TO_STOP = 5
 
 @dataclass(frozen=True)
 class _Strand:
-    """The display of one thread. Whatever it is told is also its chance to learn of an interrupt."""
+    """The display of one thread. Each new piece of work is also its chance to learn of an interrupt."""
 
     label: str
     shared: Activity
@@ -29,24 +29,27 @@ class _Strand:
     def activity(self, title: str) -> Iterator[Activity]:
         self.tool(title, "")
         yield self
-        self.text("")  # a command that the interrupt has killed is no verdict
+        self._heed_interrupt()  # a command that the interrupt has killed is no verdict
 
     def ask(self, request: Request, ballot: Ballot) -> None:
         """A fork that needs a person waits, and holds up no other."""
 
     def text(self, piece: str) -> None:
-        if self.interrupted.is_set():
-            raise KeyboardInterrupt
+        """A reply that is under way is being paid for, so it is let in and kept for when the cell runs again."""
 
     def tool(self, name: str, detail: str) -> None:
         self.line(name, detail)
 
     def line(self, label: str, text: str) -> None:
-        self.text("")
+        self._heed_interrupt()
         self.shared.line(self.label, f"{label} {text}")
 
     def cost(self, spent_usd: float | None, budget_usd: float) -> None:
         self.shared.cost(spent_usd, budget_usd)
+
+    def _heed_interrupt(self) -> None:
+        if self.interrupted.is_set():
+            raise KeyboardInterrupt
 
 
 def in_parallel(

@@ -38,6 +38,7 @@ class ApprovalWidget:
         rows = min(max(self._plan.count("\n") + 2, 6), 24)
         self._editor = widgets.Textarea(self._plan, rows=rows, continuous_update=False).add_class("adw-editor")
         self._edit = widgets.Button(description="Edit plan", tooltip="Change the text yourself, then approve it")
+        self._editor.observe(self._clear_message, "value")
         self._edit.on_click(self._toggle_editor)
         editing = [self._edit] if request.subject == "plan" else []
         self._row = widgets.HBox([*(self._button(*button) for button in _BUTTONS), *editing, self._message])
@@ -69,6 +70,9 @@ class ApprovalWidget:
             self._editor.value = self._plan
         else:
             self._controls.children, button.description = (self._editor, *self._controls.children), "Discard edits"
+
+    def _clear_message(self, change: object) -> None:
+        self._message.value = ""
 
     def _edited_plan(self) -> str | None:
         text: str = self._editor.value

@@ -51,6 +51,7 @@ class Lab:
         spec = {"argv": ["false"], "display_name": "Broken", "language": "python"}
         put(jupyter, {"kernels/python3/kernel.json": json.dumps(spec)})
         self.env = {"PATH": os.environ["PATH"], "HOME": str(jupyter.parent), "JUPYTER_PATH": str(jupyter)}
+        self.env["LOGNAME"] = "you"
 
     def open(self, *args):
         """Run `adwnb lab`, and go to the address that it prints."""

@@ -90,8 +90,8 @@ def test_a_person_explores_a_run(lab):
 
         lab.run_all()
         expect(attempts).to_contain_text("2 of 3 passed")
-        begun = [request for request in model.requests if request.command == "implement" and len(request.messages) == 2]
-        assert len(begun) == 3
+        assert sum(request.command == "implement" for request in model.requests) == 6
+        expect(attempts).not_to_contain_text("unknown")
         approval = lab.output("adw.approve(run)")
         expect(approval.locator(".adw-with-evidence")).to_contain_text("sum(prices) * (1 - discount)")
         expect(approval.get_by_text("✓ current")).to_have_count(2)
@@ -127,25 +127,29 @@ def test_a_person_explores_a_run(lab):
         lab.run_cell("adw.inbox(")
         expect(inbox).to_contain_text("No run waits")
 
-    reopen_without_kernel(lab, saved)
+    reopen_without_kernel(lab, saved, "saved")
+    saved.cells[0].source += "  # changed, so no longer trusted"
+    reopen_without_kernel(lab, saved, "untrusted")
     measure_large_outputs(lab)
 
 
-def reopen_without_kernel(lab, saved):
-    nbformat.write(saved, lab.repo / "saved.ipynb")
+def reopen_without_kernel(lab, saved, name):
+    nbformat.write(saved, lab.repo / f"{name}.ipynb")
     lab.page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     lab.page.evaluate(
-        """async () => {
-            const old = jupyterapp.shell.currentWidget, path = old.context.path.replace('explore', 'saved');
+        """async name => {
+            const old = jupyterapp.shell.currentWidget, path = old.context.path.replace(/[a-z]+[.]ipynb$/, `${name}.ipynb`);
             const kernelPreference = {shouldStart: false, canStart: false};
             await jupyterapp.commands.execute('docmanager:open', {path, kernelPreference});
             old.dispose();
-        }"""
+        }""",
+        name,
     )
     lab.page.set_viewport_size({"width": 1280, "height": 5000})
     expect(lab.output("adw.inbox(")).to_contain_text("adwnb approve")
     expect(lab.output("adw.attempts(")).to_contain_text("2 of 3 passed")
-    lab.photograph_cells(saved_inbox="adw.inbox(", saved_timeline="the timeline", saved_review="adw.review(")
+    cells = {"inbox": "adw.inbox(", "timeline": "the timeline", "review": "adw.review("}
+    lab.photograph_cells(**{f"{name}-{view}": source for view, source in cells.items()})
 
 
 def measure_large_outputs(lab):
