@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from adwnb.cli import clean, deciding, doctor, init, looking, running
+from adwnb.cli import clean, deciding, doctor, init, looking, report, running
 from adwnb.cli.options import HERE, Repo
 from adwnb.schema.errors import AdwnbError, Failed
 from adwnb.schema.text import printable
@@ -27,6 +27,7 @@ for _command in (
     deciding.reject,
     looking.status,
     looking.diff,
+    report.report,
     init.init,
     doctor.doctor,
     clean.clean,

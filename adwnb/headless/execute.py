@@ -40,6 +40,7 @@ def run_workflow(
 ) -> State:
     """Start or take up the run of `task`, and execute the workflow's notebook as far as it goes."""
     found = find_workflow(workflow, Repository.find(repo).root)
+    found.require_runnable()
     run = start(
         task,
         repo=repo,

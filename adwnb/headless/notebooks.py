@@ -17,6 +17,10 @@ class Workflow:
     notebook: str
     """The notebook file's text."""
 
+    def require_runnable(self) -> None:
+        if json.loads(self.notebook).get("metadata", {}).get("adwnb", {}).get("workflow") is False:
+            raise UsageError(f"{self.name} is no workflow. Open it with `adwnb lab {self.name}`.")
+
     def keep_in(self, run_folder: Path) -> None:
         replace_file(_copy_path(run_folder, self.name), self.notebook)
         note_lab_notebook(run_folder, None)

@@ -1,0 +1,1 @@
+"""The history of runs: dataframes, answers and the report."""
