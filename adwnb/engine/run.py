@@ -84,7 +84,7 @@ class Run:
         return gates_of(session.journal, (call for step in session.record.live for call in step.calls.values()))
 
     def transcript(self, phase: str | None = None) -> Transcript:
-        """The conversations of that phase and those inside it, or of the whole run. A superseded one goes by its id."""
+        """The conversations of that phase and those inside it, or of the whole run."""
         record = self._fresh().record
         named = record.steps | {step.name: step for step in record.live}
         if phase and phase not in named:

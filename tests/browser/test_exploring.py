@@ -138,7 +138,8 @@ def reopen_without_kernel(lab, saved, name):
     lab.page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     lab.page.evaluate(
         """async name => {
-            const old = jupyterapp.shell.currentWidget, path = old.context.path.replace(/[a-z]+[.]ipynb$/, `${name}.ipynb`);
+            const old = jupyterapp.shell.currentWidget;
+            const path = old.context.path.replace(/[a-z]+[.]ipynb$/, `${name}.ipynb`);
             const kernelPreference = {shouldStart: false, canStart: false};
             await jupyterapp.commands.execute('docmanager:open', {path, kernelPreference});
             old.dispose();

@@ -61,7 +61,7 @@ def test_run_all_waits_for_approval_and_running_again_is_free(lab):
         lab.button("Approve").click()
         expect(lab.output("run.finish(").locator(".adw-badge")).to_have_text("accepted")
         lab.wait_until_idle()
-        lab.photograph("accepted", "adw.verify(", height=940)
+        lab.photograph("accepted", "adw.verify(", height=1040)
         branch = git(lab.repo, "for-each-ref", "--format=%(refname)", "--no-merged=HEAD", "refs/heads")
         assert "round(sum(prices)" in git(lab.repo, "show", f"{branch}:cart.py")
 

@@ -3,8 +3,8 @@ from html.parser import HTMLParser
 import pytest
 
 from adwnb.schema.approvals import Approval, Decision, Request
-from adwnb.schema.checks import CheckResult, CommandResult, TestResult
-from adwnb.schema.envelopes import Analysis, Change, Classification, Envelope, Finding, Plan, Review
+from adwnb.schema.checks import CheckResult, CommandResult, Objection, TestResult, Waiver
+from adwnb.schema.envelopes import Analysis, Answer, Change, Classification, Envelope, Finding, Plan, Review
 from adwnb.schema.output import Output
 from adwnb.schema.results import Evidence, Outcome, Result, Shipment
 from adwnb.schema.state import State
@@ -55,6 +55,15 @@ class Page(HTMLParser):
         (Analysis(summary="s", findings=ODD, **LABEL), 1),
         (Analysis(summary="s", findings=[ODD, {ODD: [ODD, 3]}], **LABEL), 3),
         (Scouting(summary=ODD, places=[{"file": ODD}], **LABEL), 2),
+        (Answer(summary=ODD, **LABEL), 1),
+        (
+            Waiver(
+                objections=[Objection(rule="tampering", item=ODD, note=ODD)],
+                decision=Decision(choice="approve", note=ODD, by="you", via="cli"),
+                **LABEL,
+            ),
+            3,
+        ),
         (Count(what=ODD, **LABEL), 1),
         (
             CheckResult(

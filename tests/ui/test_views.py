@@ -91,7 +91,9 @@ def test_the_inbox_lists_what_waits_and_skips_a_damaged_run(run, repo, capsys):
     assert "Approved by tester" in repr(adw.inbox(repo))
 
 
-def test_checks_that_an_interrupt_kills_in_attempts_are_not_taken_for_red(repo, model):
+def test_checks_that_an_interrupt_kills_in_attempts_are_not_taken_for_red(repo, model, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     commit(repo, {"adwnb.toml": "checks.default = [\"grep -q 'a + b' calc.py && touch begun && sleep 2\"]\n"})
     run = adw.start(TASK, repo=repo)
 
@@ -111,7 +113,7 @@ def test_checks_that_an_interrupt_kills_in_attempts_are_not_taken_for_red(repo, 
         adw.attempts(run, models=["base"])
     tried = adw.attempts(adw.start(TASK, repo=repo), models=["base"])
     assert (tried.best.standing, tried.best.fix_rounds) == ("passed", 0)
-    assert [request.command for request in model.requests] == ["implement", "implement"]
+    assert [asked.command for asked in model.requests] == ["implement", "implement"]
     assert "1 of 1 passed" in seen(tried) and "+ return a + b" in seen(tried)
     assert "+ return a + b" in seen(run.adopt(tried))
 
