@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -7,6 +8,9 @@ from hypothesis import settings
 
 from adwnb.testing import ScriptedModel
 from tests.project import honest_script, make_repo
+
+# A shell that starts pytest in the background has it ignore Ctrl-C, and child processes would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
