@@ -10,7 +10,6 @@ from adwnb.cli.looking import journal_of
 from adwnb.cli.options import HERE, Json, Repo, RunId
 from adwnb.cli.printing import print_state
 from adwnb.journal.decisions import Ballot
-from adwnb.journal.views import edited_plan
 from adwnb.schema.approvals import Choice
 from adwnb.schema.errors import UsageError, suggest
 from adwnb.schema.text import printable
@@ -43,11 +42,12 @@ def _decide(choice: Choice, run_id: str, note: str, repo: Path, as_json: bool, k
     for test in known:
         if test not in request.failing:
             raise UsageError(f"{test} is not among the failing tests on offer. {suggest(test, request.failing)}")
-    ballot, plan = Ballot(journal.folder, request.id), edited_plan(journal, request)
-    if not ballot.cast(choice, note, via="cli", edited_plan=plan, known_failures=known):
+    ballot = Ballot.on(journal.folder, request)
+    if not ballot.cast(choice, note, via="cli", known_failures=known):
         raise UsageError(f"That is decided already. {ballot.read()}. Go on with `adwnb resume {run_id}`.")
     if as_json:
         print_state(state, as_json)
     else:
-        edits = ", with your edits to the plan" if plan else ""
-        print(printable(f"{ballot.read()}{edits}. Go on with `adwnb resume {run_id}`."))
+        decision = ballot.read()
+        edits = ", with your edits to the plan" if decision and decision.edited_plan else ""
+        print(printable(f"{decision}{edits}. Go on with `adwnb resume {run_id}`."))

@@ -6,6 +6,7 @@ from adwnb.engine.evidence import is_stale, standing_evidence
 from adwnb.engine.session import Session
 from adwnb.journal.decisions import Ballot
 from adwnb.journal.step import Step
+from adwnb.journal.views import write_plan
 from adwnb.schema.approvals import Decision, Request, Subject
 from adwnb.schema.base import digest
 from adwnb.schema.errors import Paused
@@ -37,7 +38,9 @@ def ask(
     )
     if not step.request or step.request.id != request_id:
         session.journal.append(ApprovalRequested(phase_id=step.id, request=request))
-    ballot = Ballot(session.folder, request_id)
+        if subject == "plan":
+            write_plan(session.journal, text)
+    ballot = Ballot.on(session.folder, request)
     if session.approvals == "auto" and not needs_person and ballot.cast("approve", via="auto", by="approvals=auto"):
         session.notice(f"{step.name}: approved automatically.")
     decision = ballot.read() or _wait(session, step, request, ballot)

@@ -32,4 +32,4 @@ def inbox(repo: str | Path = ".") -> Inbox:
 def _waiting(session: Session) -> Waiting | None:
     if not (request := session.record.request):
         return None
-    return Waiting(session.state, for_display(session, request), Ballot(session.folder, request.id))
+    return Waiting(session.state, for_display(session, request), Ballot.on(session.folder, request))

@@ -16,7 +16,7 @@ def attend(state: State, repo: Path) -> State:
         run = open_run(state.run_id, repo)
         if (request := run.request) is None:
             break
-        ballot = Ballot(run.folder, request.id)
+        ballot = Ballot.on(run.folder, request)
         display.ask(request, ballot)
         if ballot.read() is None:
             break

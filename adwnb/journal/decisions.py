@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from adwnb.journal.files import create_file
-from adwnb.schema.approvals import Choice, Decision
+from adwnb.journal.views import PLAN_FILE
+from adwnb.schema.approvals import Choice, Decision, Request
 from adwnb.schema.errors import UsageError
 
 
@@ -14,6 +15,15 @@ class Ballot:
 
     def __init__(self, run_folder: Path, request_id: str) -> None:
         self._path = run_folder / "decisions" / f"{request_id}.json"
+        self._plan_file = run_folder / PLAN_FILE
+        self._plan = ""
+
+    @classmethod
+    def on(cls, run_folder: Path, request: Request) -> "Ballot":
+        """If the request is about a plan, an edit of plan.md before the decision is part of the decision."""
+        ballot = cls(run_folder, request.id)
+        ballot._plan = request.text if request.subject == "plan" else ""
+        return ballot
 
     def read(self) -> Decision | None:
         try:
@@ -39,10 +49,16 @@ class Ballot:
             note=note.strip(),
             by=by or _user(),
             via=via,
-            edited_plan=edited_plan,
+            edited_plan=edited_plan or self._plan_as_edited(),
             known_failures=list(known_failures) if choice == "approve" else [],
         )
         return create_file(self._path, decision.model_dump_json())
+
+    def _plan_as_edited(self) -> str | None:
+        if not (self._plan and self._plan_file.exists()):
+            return None
+        text = self._plan_file.read_text(encoding="utf-8-sig", errors="replace")
+        return text if text.split() and text.split() != self._plan.split() else None
 
 
 def _user() -> str:

@@ -5,7 +5,6 @@ from pathlib import Path
 from adwnb.journal.files import replace_file
 from adwnb.journal.journal import Journal
 from adwnb.journal.record import Record
-from adwnb.schema.approvals import Request
 from adwnb.schema.state import State
 
 PLAN_FILE = "plan.md"
@@ -43,17 +42,8 @@ def write_state(journal: Journal, worktree: Path) -> None:
     replace_file(journal.folder / "state.json", state_of(journal, worktree).model_dump_json(indent=2) + "\n")
 
 
-def write_plan(journal: Journal) -> None:
-    if plan := latest_text(journal.record, "plan"):
+def write_plan(journal: Journal, plan: str | None = None) -> None:
+    if plan := plan or latest_text(journal.record, "plan"):
         replace_file(journal.folder / PLAN_FILE, plan.rstrip() + "\n")
     else:
         (journal.folder / PLAN_FILE).unlink(missing_ok=True)
-
-
-def edited_plan(journal: Journal, request: Request) -> str | None:
-    """The text of plan.md, if it was written for this request and a person has changed it since."""
-    path = journal.folder / PLAN_FILE
-    if request.subject != "plan" or request.text != latest_text(journal.record, "plan") or not path.exists():
-        return None
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    return text if text.split() and text.split() != request.text.split() else None

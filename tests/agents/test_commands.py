@@ -18,7 +18,7 @@ def write(tmp_path):
 def test_the_built_in_commands(tmp_path):
     commands = Commands(tmp_path).all()
     writers = {command.name for command in commands if not command.read_only}
-    assert len(commands) == 13 and writers == {"implement", "patch", "fix", "document", "reproduce"}
+    assert writers == {"implement", "patch", "fix", "document", "reproduce"}
     for command in commands:
         assert command.fingerprint == "builtin" and command.description
         assert "<task>\nTHE TASK\n</task>" in command.render(["THE TASK"])

@@ -6,6 +6,8 @@ import pytest
 
 import adwnb as adw
 from adwnb.journal.decisions import Ballot
+from adwnb.ui.displays import displaying
+from adwnb.ui.plain import PlainDisplay
 from tests.project import BUGGY, FIXED, TASK, change, events, put, write
 
 APPROVED = {"summary": "fine", "approved": True}
@@ -163,3 +165,15 @@ def test_an_edit_made_while_checks_run_is_the_persons(repo, model, monkeypatch):
     adw.check(run)
     run.finish()
     assert [event["name"] for event in events(run, "phase_started")][:3] == ["build", "check", "hand_edit"]
+
+
+def test_an_edit_of_the_plan_file_counts_at_any_prompt(repo, model):
+    class Person(PlainDisplay):
+        def ask(self, request, ballot):
+            put(run.folder, {"plan.md": "My own plan\n"})
+            ballot.cast("approve", via="widget")
+
+    run = adw.start(TASK, repo=repo)
+    plan = adw.plan(run)
+    with displaying(Person(in_kernel=False)):
+        assert adw.approve(run, plan).plan == "My own plan\n"
