@@ -51,7 +51,7 @@ class Bench:
     def run(self, command: str, seconds: float, env: Mapping[str, str]) -> Output:
         self.reports.mkdir(parents=True, exist_ok=True)
         try:
-            return self._shell.run(command, seconds, env, hint=False)
+            return self._shell.run(command, self._config.timeouts.get(command, seconds), env, hint=False)
         finally:
             self._shell.end_strays()
 
@@ -73,7 +73,7 @@ class Bench:
             name: "" if source.is_relative_to(provisions.store) or provisions.is_linked(source) else _glance(source)
             for name, source in provisions.sources().items()
         }
-        return digest(self.environment().fingerprint(), provided, mechanism and mechanism.name)
+        return digest(self.environment().fingerprint(), provided, mechanism and mechanism.name, self._config.timeouts)
 
     def installed_modules(self) -> set[str]:
         """The top-level Python modules of the environment that checks use."""
@@ -117,7 +117,7 @@ class Bench:
         env = os.environ | UNATTENDED | {"PATH": os.pathsep.join(map(str, programs)), OWNER_VARIABLE: str(self.path)}
         for command in self._config.setup:
             say(f"Setting up: {command}")
-            seconds = self._config.limits.check_seconds
+            seconds = self._config.timeouts.get(command, self._config.limits.check_seconds)
             output = run_process([SHELL, "-c", command], label=command, cwd=self.path, env=env, seconds=seconds)
             if not output.ok:
                 raise UsageError(f"A `setup` command failed. {clip(output.text(), 2000)}")

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
+from adwnb.schema.errors import UsageError
+
 
 class Verdict(Protocol):
     @property
@@ -10,6 +12,17 @@ class Verdict(Protocol):
 
 
 V = TypeVar("V", bound=Verdict)
+
+
+def lowered(limit: int, rounds: int | None) -> int:
+    """A caller may ask for fewer rounds than the settings allow, and never gets more."""
+    return limit if rounds is None else min(limit, checked_rounds(rounds))
+
+
+def checked_rounds(rounds: int) -> int:
+    if type(rounds) is not int or rounds < 0:
+        raise UsageError(f"A number of rounds must be a whole number from 0, not {rounds!r}.")
+    return rounds
 
 
 def improve(judge: Callable[[], V], repair: Callable[[V], object], rounds: int) -> V:

@@ -98,10 +98,11 @@ class Phase:
         `previous` is handed to the agent. `continues`, from `last_call`, goes on in that conversation.
         """
         asked = AgentOptions(model, instructions, gates, retries)
+        standing = self.config.instructions.get(command.strip().removeprefix("/"))
         options = replace(
             asked,
             model=self.options.model or model,
-            instructions="\n\n".join(filter(None, [instructions, self.options.instructions])),
+            instructions="\n\n".join(filter(None, [instructions, standing, self.options.instructions])),
             gates=[*gates, *self.options.gates],
             retries=retries if self.options.retries is None else self.options.retries,
         )

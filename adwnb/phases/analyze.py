@@ -1,10 +1,12 @@
+from pydantic import BaseModel
+
 from adwnb import gates
 from adwnb.checks.roles import is_test
 from adwnb.engine.decorator import phase
 from adwnb.engine.phase import Phase
 from adwnb.schema.envelopes import Analysis
 from adwnb.schema.errors import UsageError, suggest
-from adwnb.schema.gates import GateReport, RunView
+from adwnb.schema.gates import Gate, GateReport, RunView
 
 _COMMANDS = {"generic": "analyze", "reproduce": "reproduce", "diagnose": "diagnose", "spike": "spike"}
 
@@ -14,8 +16,25 @@ def analyze(ph: Phase, variant: str = "generic") -> Analysis:
     """Find things out: `generic`, `diagnose` (a cause), `spike` (a note), or `reproduce` (a test that fails)."""
     if variant not in _COMMANDS:
         raise UsageError(f"There is no analysis {variant!r}. {suggest(str(variant), _COMMANDS)}")
-    checks = [gates.artifacts_exist, *([_a_test_fails] if variant == "reproduce" else [])]
-    return ph.call(_COMMANDS[variant], ph.task, previous=ph.latest(Analysis), output_type=Analysis, gates=checks)
+    command, previous = _COMMANDS[variant], ph.latest(Analysis)
+    notes, checks = other_findings(ph, previous), analysis_gates(command)
+    return ph.call(command, ph.task, previous=previous, output_type=Analysis, gates=checks, instructions=notes)
+
+
+def analysis_gates(command: str) -> list[Gate]:
+    return [gates.artifacts_exist, _a_test_fails] if command == "reproduce" else [gates.artifacts_exist]
+
+
+def other_findings(ph: Phase, handed_over: BaseModel | None) -> str:
+    """For an agent: the run's analyses, but for the one that it gets anyway and those that were revised since."""
+    record = ph.run.session.record
+    found = {step: analysis for step in record.live if (analysis := record.latest(Analysis, [step]))}
+    revised = {call.continues for step in found for call in step.calls.values()}
+    return "\n\n".join(
+        f"Found earlier, in {step.name}: {analysis.text()}"
+        for step, analysis in found.items()
+        if analysis.phase_id == step.id and analysis != handed_over and revised.isdisjoint(step.calls)
+    )
 
 
 def _a_test_fails(envelope: Analysis, run: RunView) -> GateReport:

@@ -4,24 +4,27 @@ from adwnb.engine.decorator import phase
 from adwnb.engine.evidence import refreshed, subjects
 from adwnb.engine.loop import improve
 from adwnb.engine.phase import Phase
+from adwnb.phases.analyze import analysis_gates
 from adwnb.phases.fix import fix
 from adwnb.phases.verify import verify_again
 from adwnb.schema.approvals import Approval, Decision, Feedback
-from adwnb.schema.envelopes import Envelope, Plan
+from adwnb.schema.envelopes import Analysis, Envelope, Plan
 from adwnb.schema.errors import Rejected, UsageError
 
 MOST_REVISIONS = 20
 
 
 @phase(kind="engineer", owner="engineer", description="Have a person agree to the plan, or to the diff")
-def approve(ph: Phase, subject: Envelope | None = None, prompt: str = "") -> Envelope | Approval:
-    """Ask about a plan (or any envelope), or with none about the present diff, and return what was approved.
+def approve(ph: Phase, subject: Envelope | str | None = None, prompt: str = "") -> Envelope | Approval:
+    """Ask about a plan (or any envelope), `run.task`, or with none the present diff, and return what was approved.
 
     Requested changes go to the agent, and then it asks again. It never returns anything unapproved.
     """
+    if isinstance(subject, str) and subject == ph.task:
+        return _approve_task(ph, prompt)
     if subject is None or hasattr(subject, "changed_files"):
         approval = approve_diff(ph, prompt)
-        return subject or approval
+        return subject if isinstance(subject, Envelope) else approval
     if not isinstance(subject, Envelope):
         raise UsageError(f"approve takes a plan, or nothing for the diff; not a {type(subject).__name__}.")
     return _Draft(ph, subject, prompt).approved()
@@ -34,12 +37,25 @@ def approve_diff(ph: Phase, prompt: str = "") -> Approval:
         return Approval(decision=ph.ask("diff", prompt or "Approve this change?").unless_rejected(), tree=ph.tree)
 
     def rework(approval: Approval) -> None:
-        fix(ph.run, Feedback(requested_changes=approval.decision.note))
+        fix(ph.run, Feedback(requested_changes=approval.decision.note), **ph.options.given())
         verify_again(ph)
 
     approval = improve(lambda: ph.once("approval", ask, Approval), rework, MOST_REVISIONS)
     _require_approval(approval.decision)
     return approval
+
+
+def _approve_task(ph: Phase, prompt: str) -> Envelope:
+    """No agent has worked yet, so requested changes are kept as findings for those that follow."""
+    notes: list[str] = []
+
+    def ask() -> Decision:
+        return ph.ask("question", prompt or "Go ahead?", "\n\n".join([ph.task, *notes])).unless_rejected()
+
+    _require_approval(improve(ask, lambda decision: notes.append(f"Requested: {decision.note}"), MOST_REVISIONS))
+    if notes:
+        return Analysis(summary="The task is approved, with changes to it.", findings="\n\n".join(notes))
+    return Envelope(summary="The task is approved.")
 
 
 @dataclass
@@ -62,13 +78,16 @@ class _Draft:
 
     def _revise(self, decision: Decision) -> None:
         feedback = Feedback(requested_changes=decision.note, plan_as_edited=decision.edited_plan)
-        self.envelope = revise(self.ph.run, self.envelope, feedback)
+        self.envelope = revise(self.ph.run, self.envelope, feedback, **self.ph.options.given())
 
 
 @phase(kind="agent", owner="planner", description="Rework a plan as a person has asked")
 def revise(ph: Phase, draft: Envelope, feedback: Feedback) -> Envelope:
     if author := ph.last_call(phase_id=draft.phase_id):
-        return ph.call(author.command, ph.task, previous=feedback, output_type=type(draft), continues=author)
+        checks = analysis_gates(author.command) if isinstance(draft, Analysis) else []
+        return ph.call(
+            author.command, ph.task, previous=feedback, output_type=type(draft), gates=checks, continues=author
+        )
     notes = f"Change this draft as follows: {feedback.requested_changes}"
     return ph.call("/feature", ph.task, previous=draft, instructions=notes, output_type=type(draft))
 

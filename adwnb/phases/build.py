@@ -4,6 +4,7 @@ from adwnb import gates
 from adwnb.engine.decorator import phase
 from adwnb.engine.ladder import Rung, first_rung, next_rung
 from adwnb.engine.phase import Phase
+from adwnb.phases.analyze import other_findings
 from adwnb.schema.envelopes import Change, Plan, handover
 from adwnb.schema.errors import Rejected
 from adwnb.schema.output import clip
@@ -40,7 +41,7 @@ def _implement(ph: Phase, previous: BaseModel | None, rung: Rung | None, note: s
             previous=previous,
             output_type=Change,
             gates=[gates.diff_matches_claims, gates.changes_something],
-            instructions=f"{ph.note_on_failing_tests}\n\n{note}".strip(),
+            instructions="\n\n".join(filter(None, [ph.note_on_failing_tests, other_findings(ph, previous), note])),
             model=rung.tier if rung else None,
         )
     except Rejected as rejection:

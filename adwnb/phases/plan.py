@@ -2,6 +2,7 @@ from typing import get_args
 
 from adwnb.engine.decorator import phase
 from adwnb.engine.phase import Phase
+from adwnb.phases.analyze import other_findings
 from adwnb.schema.envelopes import Analysis, Classification, IssueClass, Plan
 from adwnb.schema.errors import UsageError
 
@@ -15,5 +16,6 @@ def plan(ph: Phase, kind: Classification | IssueClass | None = None, brainstorm:
     issue_class = kind.issue_class if isinstance(kind, Classification) else str(kind).lstrip("/")
     if issue_class not in get_args(IssueClass):
         raise UsageError(f"plan takes the result of classify, or 'chore', 'bug' or 'feature'; not {kind!r}.")
-    notes = f"{_BRAINSTORM if brainstorm else ''}\n{ph.note_on_failing_tests}"
-    return ph.call(issue_class, ph.task, previous=ph.latest(Analysis), output_type=Plan, instructions=notes)
+    analysis = ph.latest(Analysis)
+    notes = f"{_BRAINSTORM if brainstorm else ''}\n{ph.note_on_failing_tests}\n{other_findings(ph, analysis)}"
+    return ph.call(issue_class, ph.task, previous=analysis, output_type=Plan, instructions=notes)

@@ -1,6 +1,6 @@
 from adwnb import gates
 from adwnb.engine.decorator import phase
-from adwnb.engine.loop import improve
+from adwnb.engine.loop import improve, lowered
 from adwnb.engine.phase import Phase
 from adwnb.phases.fix import fix
 from adwnb.phases.verify import verify_again
@@ -10,8 +10,8 @@ from adwnb.schema.errors import Rejected
 
 
 @phase(kind="agent", owner="reviewer", description="Judge the diff against the task, and send back what blocks it")
-def review(ph: Phase, plan: Plan | str | None = None) -> Review:
-    """Review, with up to `limits.review_rounds` rounds of rework. Raises `Rejected` if a finding still blocks."""
+def review(ph: Phase, plan: Plan | str | None = None, rounds: int | None = None) -> Review:
+    """Review, with rework up to `limits.review_rounds` or fewer `rounds`. Raises `Rejected` if a finding blocks."""
 
     earlier: list[str] = []
 
@@ -22,7 +22,7 @@ def review(ph: Phase, plan: Plan | str | None = None) -> Review:
         )
         verify_again(ph)
 
-    rounds = ph.config.limits.review_rounds
+    rounds = lowered(ph.config.limits.review_rounds, rounds)
     verdict = improve(lambda: read_diff(ph, plan, "\n".join(earlier)), rework, rounds)
     if not verdict.passed:
         findings = "; ".join(map(str, verdict.blocking[:3]))

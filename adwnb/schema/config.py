@@ -68,4 +68,6 @@ class Config(Section):
     models: Models = Field(default_factory=Models)
     limits: Limits = Field(default_factory=Limits)
     tools: dict[str, Policy] = {}
+    instructions: dict[str, str] = {}
+    timeouts: dict[str, Annotated[float, Field(gt=0)]] = {}
     checks: dict[str, Annotated[Texts, Field(min_length=1)]] = {}

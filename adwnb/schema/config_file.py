@@ -9,6 +9,8 @@ from pydantic import ValidationError
 
 from adwnb.schema.config import TIERS, Config, Models
 from adwnb.schema.errors import UsageError
+from adwnb.schema.json_file import read_json
+from adwnb.schema.steps_file import STEPS_FILE, StepsFile
 
 
 def load_config(repo: Path) -> Config:
@@ -16,6 +18,9 @@ def load_config(repo: Path) -> Config:
     source, values = _read(repo)
     try:
         config = Config.model_validate(values)
+        if (repo / STEPS_FILE).exists():
+            source = STEPS_FILE
+            config = StepsFile.model_validate(read_json(repo / STEPS_FILE)).beneath(config)
     except ValidationError as error:
         raise UsageError(f"{source}: {describe(error)}") from None
     if backend := os.environ.get("AGENT_CLI_TOOL", "").strip():
