@@ -1,6 +1,8 @@
 """The names that `import adwnb` offers and that need the engine."""
 
 from adwnb.agents.functions import tool
+from adwnb.agents.graphs.package import load_graph
+from adwnb.agents.graphs.registry import node
 from adwnb.engine.decorator import phase
 from adwnb.engine.inbox import inbox
 from adwnb.engine.phase import Phase
@@ -8,6 +10,8 @@ from adwnb.engine.run import Run
 from adwnb.engine.start import open_run as open
 from adwnb.engine.start import start
 from adwnb.example import example_task
+from adwnb.flows.catalogue import flow
+from adwnb.flows.compose import compose
 from adwnb.phases import (
     analyze,
     approve,
@@ -17,6 +21,7 @@ from adwnb.phases import (
     classify,
     command,
     document,
+    graph,
     plan,
     review,
     ship,
@@ -54,9 +59,14 @@ __all__ = [
     "check",
     "classify",
     "command",
+    "compose",
     "document",
     "example_task",
+    "flow",
+    "graph",
     "inbox",
+    "load_graph",
+    "node",
     "open",
     "phase",
     "plan",

@@ -32,14 +32,16 @@ def lab(
 
 def notebook_to_open(notebook: str, root: Path, run_id: str | None) -> Path:
     copies = project_home(root) / "notebooks"
-    is_path = notebook.endswith(".ipynb") or os.sep in notebook
+    is_path = notebook.endswith(".ipynb") or (os.sep in notebook and not notebook.endswith(".json"))
     if is_path and not Path(notebook).is_file():
         raise UsageError(f"There is no notebook at {notebook}. Check the path, or leave it out to open sdlc.")
     if run_id is None:
         if is_path:
             return Path(notebook).resolve()
         workflow = find_workflow(notebook, root)
-        return _own_copy(workflow, copies / f"{workflow.name}.ipynb", {"repo": str(root)})
+        # An edited flow gets a new copy, or its old steps would open.
+        version = f"-{digest(workflow.flow)[:6]}" if workflow.source else ""
+        return _own_copy(workflow, copies / f"{workflow.name}{version}.ipynb", {"repo": str(root)})
     run = adwnb.open(run_id, repo=root)
     workflow = find_workflow(notebook, root) if is_path else workflow_of(run.folder, run.workflow, root)
     parameters = {"task": run.task, "repo": str(root), "run_id": run.id, "workflow": run.workflow}

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from adwnb.cli import clean, deciding, doctor, init, looking, report, running
+from adwnb.cli import clean, deciding, doctor, flow, init, looking, report, running
 from adwnb.cli.options import HERE, Repo
 from adwnb.schema.errors import AdwnbError, Failed
 from adwnb.schema.text import printable
@@ -33,6 +33,7 @@ for _command in (
     clean.clean,
 ):
     app.command()(_command)
+app.add_typer(flow.app, name="flow")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

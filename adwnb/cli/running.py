@@ -18,7 +18,7 @@ _APPROVALS_HELP = "Whether approvals ask a person, or pass on record."
 
 def run(
     task: Annotated[str, typer.Argument(help="What should be done, or - to read it from standard input.")],
-    workflow: Annotated[str, typer.Option(metavar="NAME|PATH", help="The notebook to run.")] = "sdlc",
+    workflow: Annotated[str, typer.Option(metavar="NAME|PATH", help="The notebook or flow to run.")] = "sdlc",
     repo: Repo = HERE,
     run_id: Annotated[str | None, typer.Option(metavar="ID", help="Name the run, or take up that one.")] = None,
     new: Annotated[bool, typer.Option("--new", help="Start another run, even if this task has one.")] = False,
@@ -34,7 +34,7 @@ def run(
     from adwnb.headless.execute import run_workflow
 
     state = run_workflow(
-        _piped_task() if task == "-" else task,
+        piped_task() if task == "-" else task,
         repo=repo,
         workflow=workflow,
         run_id=run_id,
@@ -59,7 +59,7 @@ def resume(
     _conclude(resume_workflow(run_id, repo=repo, approvals=approvals, reload=reload_config), repo, as_json)
 
 
-def _piped_task() -> str:
+def piped_task() -> str:
     from adwnb.engine.start import LONGEST_TASK
 
     return io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace").read(LONGEST_TASK + 1)

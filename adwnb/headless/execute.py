@@ -13,7 +13,8 @@ from adwnb.engine.run import Run
 from adwnb.engine.settings import reload_config
 from adwnb.engine.start import open_run, start
 from adwnb.headless.kernel import running_kernel
-from adwnb.headless.notebooks import Workflow, find_workflow, workflow_of
+from adwnb.headless.notebooks import Workflow, workflow_of
+from adwnb.headless.selection import select
 from adwnb.journal.files import replace_file
 from adwnb.schema.bundled import NOTEBOOKS
 from adwnb.schema.config import Approvals
@@ -39,15 +40,16 @@ def run_workflow(
     dry_run: bool = False,
 ) -> State:
     """Start or take up the run of `task`, and execute the workflow's notebook as far as it goes."""
-    found = find_workflow(workflow, Repository.find(repo).root)
+    chosen = select(str(task), workflow, Repository.find(repo).root, run_id=run_id, new=new, dry_run=dry_run)
+    found = chosen.workflow
     found.require_runnable()
     run = start(
         task,
         repo=repo,
-        run_id=run_id,
+        run_id=chosen.run_id,
         workflow=found.name,
         approvals=approvals,
-        new=new,
+        new=chosen.new,
         with_changes=with_changes,
         dry_run=dry_run,
         tools=None,
@@ -69,7 +71,7 @@ def resume_workflow(
 
 def _execute(run: Run, workflow: Workflow, *, resuming: bool) -> State:
     # A kernel imports from its folder first, and a project's modules must not stand in for adwnb's libraries.
-    cwd = run.folder if (NOTEBOOKS / f"{workflow.name}.ipynb").exists() else Path.cwd()
+    cwd = run.folder if workflow.source or (NOTEBOOKS / f"{workflow.name}.ipynb").exists() else Path.cwd()
     with TemporaryDirectory() as scratch:
         launch = Launch(run_id=run.id, resuming=resuming, receipt=Path(scratch, "finished"))
         with running_kernel(cwd, {VARIABLE: launch.model_dump_json()}, run.folder / KERNEL_LOG) as kernel:

@@ -4,11 +4,15 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from adwnb.flows.catalogue import Catalogue
+from adwnb.flows.notebook import notebook_of
 from adwnb.journal.files import replace_file
 from adwnb.journal.runs import lab_notebook, note_lab_notebook
 from adwnb.schema.bundled import NOTEBOOKS
 from adwnb.schema.errors import UsageError, suggest
 from adwnb.schema.masking import unmask
+
+_SOURCE = "workflow/source"
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,12 @@ class Workflow:
     name: str
     notebook: str
     """The notebook file's text."""
+    source: str = ""
+    """If it was compiled from a flow: what named that flow."""
+
+    @property
+    def flow(self) -> object:
+        return json.loads(self.notebook).get("metadata", {}).get("adwnb", {}).get("flow")
 
     def require_runnable(self) -> None:
         if json.loads(self.notebook).get("metadata", {}).get("adwnb", {}).get("workflow") is False:
@@ -23,24 +33,44 @@ class Workflow:
 
     def keep_in(self, run_folder: Path) -> None:
         replace_file(_copy_path(run_folder, self.name), self.notebook)
+        if self.source:
+            replace_file(run_folder / _SOURCE, self.source)
+        else:
+            (run_folder / _SOURCE).unlink(missing_ok=True)
         note_lab_notebook(run_folder, None)
 
 
 def find_workflow(name: str, repo: Path) -> Workflow:
-    """A notebook's path, or its name among the project's `notebooks/` and the bundled ones."""
-    named = {path.stem: path for folder in (NOTEBOOKS, repo / "notebooks") for path in folder.glob("*.ipynb")}
-    if name in named:
-        return _read(named[name])
-    if path := next((path for path in (Path(name), repo / name) if path.is_file()), None):
-        return _read(path)
-    raise UsageError(f"There is no workflow {name!r}: give a notebook's path or name. {suggest(name, named)}")
+    """By name the project's notebook, a flow or a bundled notebook; else the notebook or flow at that path."""
+    own, bundled = ({path.stem: path for path in folder.glob("*.ipynb")} for folder in (repo / "notebooks", NOTEBOOKS))
+    catalogue = Catalogue(repo)
+    if name in own:
+        return _read(own[name])
+    if name not in (flows := catalogue.names()):
+        path = bundled.get(name) or catalogue.path(name)
+        if path is None:
+            hint = suggest(name, {*own, *flows, *bundled})
+            raise UsageError(f"There is no workflow {name!r}: give the name or path of a notebook or flow. {hint}")
+        if path.suffix == ".ipynb":
+            return _read(path)
+    flow = catalogue.load(name, catalogue.check_sets())
+    return Workflow(flow.name, notebook_of(flow), source=name)
 
 
 def workflow_of(run_folder: Path, name: str, repo: Path) -> Workflow:
     """The notebook that last drove the run, since only that one is sure to replay it; else the one of that name."""
     known = [lab_notebook(run_folder), _copy_path(run_folder, name)]
     path = next((path for path in known if path and path.is_file()), None)
-    return Workflow(name, unmask(_read(path).notebook, in_json=True)) if path else find_workflow(name, repo)
+    if path is None:
+        return find_workflow(name, repo)
+    notebook = _read(path).notebook
+    return Workflow(name, unmask(notebook, in_json=True), flow_source(run_folder))
+
+
+def flow_source(run_folder: Path) -> str:
+    """What named the run's flow. It is empty for the run of a notebook."""
+    path = run_folder / _SOURCE
+    return path.read_text(encoding="utf-8") if path.is_file() else ""
 
 
 def _copy_path(run_folder: Path, name: str) -> Path:
