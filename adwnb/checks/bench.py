@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -14,11 +14,14 @@ from adwnb.schema.output import Output, clip
 from adwnb.workspace.environment import UNATTENDED, Environment
 from adwnb.workspace.folder import TreeFolder
 from adwnb.workspace.places import project_home
+from adwnb.workspace.ports import port_variables
 from adwnb.workspace.process import OWNER_VARIABLE, kill_strays, run_process
 from adwnb.workspace.provisions import Provisions, drop_caches, manifest, pattern_of
 from adwnb.workspace.sandbox import Mechanism, Policy
 from adwnb.workspace.shell import SHELL, Shell
 from adwnb.workspace.worktree import Worktree, remove, show_commit
+
+ARTIFACTS_VARIABLE = "ADWNB_ARTIFACTS"
 
 
 class Bench:
@@ -33,6 +36,9 @@ class Bench:
         self.path = worktree.private / "bench" / self.repository.root.name
         self.reports = worktree.private / "reports"
         """A folder that checks may write to."""
+        self.artifacts = worktree.private / "artifacts"
+        """Another, whose files are kept."""
+        self.artifact_globs = config.artifacts
         self.results = worktree.private / "results"
         """A folder that they may not."""
         self.provisions = Provisions(worktree, commit, config)
@@ -42,7 +48,11 @@ class Bench:
 
     @cached_property
     def _shell(self) -> Shell:
-        return self.shell_in(self.path, self._scratch, readable=[], writable=[self.reports])
+        return self.shell_in(self.path, self._scratch, readable=[], writable=[self.reports, self.artifacts])
+
+    @cached_property
+    def _ports(self) -> dict[str, str]:
+        return port_variables(self._private)
 
     def lay_out(self, tree: str) -> None:
         """Build caches go too: the code of one tree could have written them to pass another."""
@@ -50,6 +60,8 @@ class Bench:
 
     def run(self, command: str, seconds: float, env: Mapping[str, str]) -> Output:
         self.reports.mkdir(parents=True, exist_ok=True)
+        self.artifacts.mkdir(exist_ok=True)
+        env = {**env, ARTIFACTS_VARIABLE: str(self.artifacts)}
         try:
             return self._shell.run(command, self._config.timeouts.get(command, seconds), env, hint=False)
         finally:
@@ -61,10 +73,16 @@ class Bench:
 
     def written(self, suffix: str) -> list[Path]:
         """The files with this ending that checks have made since `lay_out`."""
+        return self._listed("--", f"*{suffix}")
+
+    def written_under(self, globs: Sequence[str]) -> list[Path]:
+        """The files that checks have made or changed since `lay_out`, and that match a glob or lie in a match."""
+        specs = [f":(glob){glob.rstrip('/')}{inside}" for glob in globs for inside in ("", "/**")]
+        return self._listed("--modified", "--exclude=node_modules", "--", *specs)
+
+    def _listed(self, *selection: str) -> list[Path]:
         excludes = [f"--exclude={pattern}" for pattern in self._folder.provided_patterns()]
-        return [
-            self.path / name for name in self._folder.git.fields("ls-files", "--others", *excludes, "--", f"*{suffix}")
-        ]
+        return [self.path / name for name in self._folder.git.fields("ls-files", "--others", *excludes, *selection)]
 
     def fingerprint(self) -> str:
         """A name for all but the tree that a check's result depends on. It is the same for all runs that share that."""
@@ -73,7 +91,8 @@ class Bench:
             name: "" if source.is_relative_to(provisions.store) or provisions.is_linked(source) else _glance(source)
             for name, source in provisions.sources().items()
         }
-        return digest(self.environment().fingerprint(), provided, mechanism and mechanism.name, self._config.timeouts)
+        settings = self._config.timeouts, self.artifact_globs
+        return digest(self.environment().fingerprint(), provided, mechanism and mechanism.name, settings)
 
     def installed_modules(self) -> set[str]:
         """The top-level Python modules of the environment that checks use."""
@@ -95,7 +114,7 @@ class Bench:
             allowed = [*self.repository.object_folders(), *readable]
             return environment.policy(temporary, private).allowing(readable=allowed, writable=writable)
 
-        return Shell(folder, scratch, environment, self._sandbox(), policy)
+        return Shell(folder, scratch, environment, self._sandbox(), policy, lambda: self._ports)
 
     def set_up(self, stamp: str, say: Callable[[str], None]) -> bool:
         """Run `setup` on the base commit and store what it makes, unless that is done for this `stamp`.
@@ -115,6 +134,7 @@ class Bench:
         self._lay_out(self._commit, self.provisions.in_checkout() | self.provisions.submodules())
         programs = [self.path / ".venv" / "bin", self.environment().python_folder, os.environ.get("PATH", os.defpath)]
         env = os.environ | UNATTENDED | {"PATH": os.pathsep.join(map(str, programs)), OWNER_VARIABLE: str(self.path)}
+        env |= self._ports
         for command in self._config.setup:
             say(f"Setting up: {command}")
             seconds = self._config.timeouts.get(command, self._config.limits.check_seconds)
@@ -130,6 +150,7 @@ class Bench:
         folder = self._folder
         folder.release()
         remove(self._scratch)
+        remove(self.artifacts)
         remove(self.path / ".git")
         intact = self._intact(sources)
         folder.note_provided(list(map(pattern_of, sources)))

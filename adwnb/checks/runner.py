@@ -1,13 +1,14 @@
 """A check set's result on a tree, in the light of the base commit's."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from adwnb.checks.change import SplitChange
 from adwnb.checks.environment_faults import environment_fault
 from adwnb.checks.execution import Execution
 from adwnb.checks.objections import Scrutiny
-from adwnb.checks.trials import Retry, Trials
+from adwnb.checks.trials import Retry, Trial, Trials
 from adwnb.checks.verdicts import Verdict, judge
 from adwnb.schema.checks import CheckResult, Objection, TestResult
 from adwnb.schema.errors import UsageError
@@ -17,6 +18,9 @@ from adwnb.schema.errors import UsageError
 class CheckRun:
     result: CheckResult
     tests: list[TestResult]
+    artifacts: dict[str, Path] = field(default_factory=dict)
+    """For each name, the cached file."""
+    artifacts_left_out: int = 0
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,12 @@ class CheckSet:
 
     def on(self, tree: str, *, needs_red: bool = False, waived: Collection[str] = (), fresh: bool = False) -> CheckRun:
         """The verdict on `tree`, with any objections but those whose keys are `waived`."""
-        verdicts = self._verdicts(tree, fresh=fresh)
+        verdicts, last = self._judged(tree, fresh=fresh)
+        artifacts = {name: self.trials.artifact_store(tree) / file for name, file in last.artifacts.items()}
+        ran = self._scrutinised(tree, verdicts, needs_red, waived)
+        return replace(ran, artifacts=artifacts, artifacts_left_out=last.artifacts_left_out)
+
+    def _scrutinised(self, tree: str, verdicts: list[Verdict], needs_red: bool, waived: Collection[str]) -> CheckRun:
         if tree == self.trials.base_tree or any(verdict.problem for verdict in verdicts):
             return self._summed(tree, verdicts)
         bench, base = self.trials.bench, self._executions(self.trials.base_tree)
@@ -59,7 +68,11 @@ class CheckSet:
     def _executions(self, tree: str, only: Sequence[str] = ()) -> list[Execution]:
         return [trial.execution for trial in self.trials.run(self.commands, tree, self.seconds, only=only)]
 
-    def _verdicts(self, tree: str, *, fresh: bool = False) -> list[Verdict]:
+    def _verdicts(self, tree: str) -> list[Verdict]:
+        return self._judged(tree)[0]
+
+    def _judged(self, tree: str, *, fresh: bool = False) -> tuple[list[Verdict], Trial]:
+        """Each command's verdict, and the last one's trial."""
         base = self._executions(self.trials.base_tree)
         old = {test for execution in base for test in execution.ids("failed")}
         retry = Retry(known=sorted(self.known), old=sorted(old))
@@ -72,7 +85,7 @@ class CheckSet:
             again = self.trials.run(self.commands, self.trials.base_tree, self.seconds, retry=retry)
             unsteady = {t.id for trial in again for t in [*trial.recovered, *trial.execution.with_outcome("passed")]}
             flaky -= old - unsteady
-        return [judge(trial, before, self.known, flaky) for trial, before in zip(ran, base, strict=True)]
+        return [judge(trial, before, self.known, flaky) for trial, before in zip(ran, base, strict=True)], ran[-1]
 
     def _summed(
         self, tree: str, verdicts: list[Verdict], objections: Sequence[Objection] = (), waived: Collection[str] = ()

@@ -1,17 +1,21 @@
 """Running a check set's commands on a tree, with failed tests retried, and never twice for the same result."""
 
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import FileLock
 
+from adwnb.checks.artifacts import Gathering
 from adwnb.checks.bench import Bench
 from adwnb.checks.execution import Execution, execute, runs_pytest
 from adwnb.journal.files import replace_file
 from adwnb.schema.base import Frozen, digest
 from adwnb.schema.checks import TestResult
 from adwnb.workspace.places import project_home
+
+_ARTIFACTS = "artifacts"
 
 
 class Trial(Frozen):
@@ -20,6 +24,9 @@ class Trial(Frozen):
     execution: Execution
     recovered: list[TestResult] = []
     tests_explain_exit: bool = False
+    artifacts: dict[str, str] = {}
+    """What the set has left up to this command: for each name, its file in the `artifact_store`."""
+    artifacts_left_out: int = 0
 
 
 class Retry(Frozen):
@@ -56,11 +63,15 @@ class Trials:
             self.executed += 1
             stops = self._stops
             self.bench.lay_out(tree)
-            trials = [self._try(command, seconds, retry, only) for command in commands]
+            gathering = Gathering(self.bench, self.artifact_store(tree))
+            trials = [_with_artifacts(self._try(command, seconds, retry, only), gathering) for command in commands]
             if self._stops != stops:
                 raise KeyboardInterrupt
             replace_file(path, "\n".join(trial.model_dump_json() for trial in trials))
         return trials
+
+    def artifact_store(self, tree: str) -> Path:
+        return self._results(tree) / _ARTIFACTS
 
     def stop(self) -> None:
         """End the checks under way. Another thread that was running them must not keep that as their result."""
@@ -69,6 +80,8 @@ class Trials:
 
     def learn_from(self, other: "Trials") -> None:
         """Take up a fork's results. Each is named for its tree and environment, so none can stand for another."""
+        if (store := other.bench.results / _ARTIFACTS).is_dir() and other.bench.results != self.bench.results:
+            shutil.copytree(store, self.bench.results / _ARTIFACTS, dirs_exist_ok=True)
         for path in other.bench.results.glob("*.jsonl"):
             replace_file(self.bench.results / path.name, path.read_text(encoding="utf-8"))
 
@@ -77,7 +90,10 @@ class Trials:
 
     def _path(self, commands: list[str], tree: str, seconds: float, retry: Retry | None, only: Sequence[str]) -> Path:
         key = digest(tree, commands, seconds, retry and retry.model_dump(), sorted(only), self.bench.fingerprint())
-        return (self._shared if tree == self.base_tree else self.bench.results) / f"{key}.jsonl"
+        return self._results(tree) / f"{key}.jsonl"
+
+    def _results(self, tree: str) -> Path:
+        return self._shared if tree == self.base_tree else self.bench.results
 
     def _try(self, command: str, seconds: float, retry: Retry | None, only: Sequence[str]) -> Trial:
         first = execute(self.bench, command, seconds, only)
@@ -109,6 +125,11 @@ class Trials:
             return execution.output.exit_code == 1
         one_that_passes = sorted(execution.ids("passed"))[:1]
         return retried.output.ok or execute(self.bench, command, seconds, one_that_passes).output.ok
+
+
+def _with_artifacts(trial: Trial, gathering: Gathering) -> Trial:
+    gathering.gather()
+    return trial.model_copy(update={"artifacts": dict(gathering.kept), "artifacts_left_out": gathering.left_out})
 
 
 def _stopped_early(execution: Execution) -> bool:

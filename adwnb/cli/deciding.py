@@ -8,6 +8,7 @@ import typer
 
 from adwnb.cli.looking import journal_of
 from adwnb.cli.options import HERE, Json, Repo, RunId
+from adwnb.cli.pipe import PIPE_WORKFLOW
 from adwnb.cli.printing import print_state
 from adwnb.journal.decisions import Ballot
 from adwnb.schema.approvals import Choice
@@ -42,12 +43,13 @@ def _decide(choice: Choice, run_id: str, note: str, repo: Path, as_json: bool, k
     for test in known:
         if test not in request.failing:
             raise UsageError(f"{test} is not among the failing tests on offer. {suggest(test, request.failing)}")
+    go_on = "Run the same commands again" if state.workflow == PIPE_WORKFLOW else f"Go on with `adwnb resume {run_id}`"
     ballot = Ballot.on(journal.folder, request)
     if not ballot.cast(choice, note, via="cli", known_failures=known):
-        raise UsageError(f"That is decided already. {ballot.read()}. Go on with `adwnb resume {run_id}`.")
+        raise UsageError(f"That is decided already. {ballot.read()}. {go_on}.")
     if as_json:
         print_state(state, as_json)
     else:
         decision = ballot.read()
         edits = ", with your edits to the plan" if decision and decision.edited_plan else ""
-        print(printable(f"{decision}{edits}. Go on with `adwnb resume {run_id}`."))
+        print(printable(f"{decision}{edits}. {go_on}."))

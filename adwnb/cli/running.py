@@ -7,10 +7,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from adwnb.cli.looking import journal_of
 from adwnb.cli.options import HERE, Json, Repo, RunId
+from adwnb.cli.pipe import PIPE_WORKFLOW
 from adwnb.cli.printing import print_state
 from adwnb.schema.config import Approvals
-from adwnb.schema.errors import EXIT_CODES
+from adwnb.schema.errors import EXIT_CODES, UsageError
 from adwnb.schema.state import State
 
 _APPROVALS_HELP = "Whether approvals ask a person, or pass on record."
@@ -54,8 +56,16 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Go on with a run that waits or has failed. Nothing that is finished is paid for again."""
+    from adwnb.engine.settings import reload_config as reload_settings
+    from adwnb.engine.start import open_run
     from adwnb.headless.execute import resume_workflow
 
+    if journal_of(run_id, repo)[1].workflow == PIPE_WORKFLOW:
+        if not reload_config:
+            raise UsageError(f"Run {run_id} has no notebook. Run its `adwnb phase` or `adwnb command` line again.")
+        reload_settings(open_run(run_id, repo).session)
+        print_state(journal_of(run_id, repo)[1], as_json)
+        return
     _conclude(resume_workflow(run_id, repo=repo, approvals=approvals, reload=reload_config), repo, as_json)
 
 

@@ -23,7 +23,9 @@ def _background(session: Session, step: Step, value: Result) -> origins.Backgrou
         diff = session.repository.diff(session.record.start.base_tree, value.tree)
     elif isinstance(value, Change):
         diff = session.repository.diff(calls[0].tree if calls else step.start.tree, value.tree)
-    return origins.Background(diff, gates_of(session.journal, calls), transcript_of(session.folder, calls))
+    return origins.Background(
+        diff, gates_of(session.journal, calls), transcript_of(session.folder, calls), session.folder
+    )
 
 
 def _calls_behind(step: Step, value: Result) -> list[CallStarted]:

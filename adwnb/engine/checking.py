@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from adwnb.checks.runner import CheckRun, CheckSet
+from adwnb.engine.artifacts import keep_artifacts
 from adwnb.engine.session import Session
 from adwnb.journal.record import Record
 from adwnb.journal.step import Step
@@ -75,7 +76,7 @@ def timed(session: Session, title: str, run: Callable[[], CheckRun]) -> tuple[Ch
     with current_display().activity(title):
         ran = run()
     facts = ran.result.model_dump(include={"check", "tree", "passed"})
-    return ran.result, facts | {
+    return keep_artifacts(session, ran), facts | {
         "tests": ran.tests,
         "seconds": time.monotonic() - began,
         "cached": session.trials.executed == executed,

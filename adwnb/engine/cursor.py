@@ -20,6 +20,8 @@ class Move:
     action: Literal["append", "replay", "continue", "renew", "rewind"]
     step: Step | None = None
     reason: str = ""
+    spared: tuple[Step, ...] = ()
+    """Later steps that a rewind leaves standing. They changed no file."""
 
 
 APPEND = Move("append")
@@ -166,8 +168,8 @@ class Cursor:
             return "you passed redo=True"
         if not call.equals(step):
             return f"its {'arguments' if step.start.function == call.definition.identity else 'function'} changed"
-        command = self._changed_command(step)
-        return f"the command /{command} changed" if command else None
+        source = self._changed_command(step)
+        return f"{source} changed" if source else None
 
     def _unfinished_business(self, call: Invocation, same_key: list[Step]) -> Move:
         """A call that would append instead takes up a step that was cut short, or redoes one that a person refused."""

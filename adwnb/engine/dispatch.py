@@ -119,7 +119,7 @@ def _step_for(run: "Run", move: Move, call: Invocation, cell: Cell | None) -> St
         place = {"replaces": old.id, "aside": old.aside}
     else:
         order = session.record.order
-        rewind(session, old, move.reason)
+        rewind(session, old, move.reason, move.spared)
         after = _restore_cells(run, order[: order.index(old)])
         place = {"after": after, "replaces": old.start.replaces, "aside": old.aside}
     return _open(session, call, session.record.tree, cell=cell.id if cell else None, **place)

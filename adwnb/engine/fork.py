@@ -52,7 +52,7 @@ def record_present_state(session: Session) -> None:
 def _begin(session: Session, run_id: str, shared: list[Step], name: str) -> Journal:
     folder, start = session.folder.with_name(run_id), session.record.start
     phase_ids = {inner.id for step in shared for inner in step.family()}
-    for kept in ("workflow", *(f"agents/{phase_id}" for phase_id in phase_ids)):
+    for kept in ("workflow", "checks", *(f"agents/{phase_id}" for phase_id in phase_ids)):
         if (session.folder / kept).is_dir():
             shutil.copytree(session.folder / kept, folder / kept, dirs_exist_ok=True)
     own = {"run_id": run_id, "at": now(), "parent": session.run_id, "fork_name": name or None}

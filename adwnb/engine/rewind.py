@@ -18,8 +18,8 @@ def undone_by_rewind(record: Record, target: Step) -> list[Step]:
     return steps[first:]
 
 
-def rewind(session: Session, target: Step, reason: str) -> None:
-    undone = undone_by_rewind(session.record, target)
+def rewind(session: Session, target: Step, reason: str, spared: tuple[Step, ...] = ()) -> None:
+    undone = [step for step in undone_by_rewind(session.record, target) if step not in spared]
     tree = undone[0].start.tree
     kept = checkout.keep(session, session.record.tree) if any(step.wrote for step in undone) else None
     phase_ids = [inner.id for step in undone for inner in step.family()]

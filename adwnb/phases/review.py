@@ -1,4 +1,5 @@
 from adwnb import gates
+from adwnb.engine.artifacts import artifacts_on, lent
 from adwnb.engine.decorator import phase
 from adwnb.engine.loop import improve, lowered
 from adwnb.engine.phase import Phase
@@ -35,11 +36,13 @@ def read_diff(ph: Phase, plan: Plan | str | None, notes: str = "") -> Review:
     tree = ph.tree
     checks = [e.note for e in ph.run.evidence if e.kind == "check" and e.tree == tree] or ["None has run on this tree."]
     arguments = ph.task, ph.diff_for_agent(), "\n".join(checks)
-    return ph.call(
-        "/review",
-        *arguments,
-        previous=handover(plan),
-        output_type=Review,
-        instructions=notes,
-        gates=[gates.verdict_consistent],
-    )
+    artifacts = artifacts_on(ph.run.session, tree)
+    with lent(ph.run.session, artifacts) as note:
+        return ph.call(
+            "/review",
+            *arguments,
+            previous=handover(plan),
+            output_type=Review,
+            instructions=f"{notes}\n\n{note}".strip(),
+            gates=[gates.verdict_consistent],
+        )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from datetime import UTC, datetime
 
 from pydantic import BaseModel, ConfigDict
@@ -24,6 +25,11 @@ def digest(*values: object) -> str:
 def short(tree: str) -> str:
     """A git hash as people read it."""
     return tree[:8]
+
+
+def slug(name: str) -> str:
+    """Any name, made fit to name a file or a step."""
+    return re.sub(r"[^\w-]+", "-", name).strip("-")[:40]
 
 
 def plural(count: int, noun: str) -> str:

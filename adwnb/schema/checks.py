@@ -1,5 +1,6 @@
 """What running a check set showed."""
 
+from pathlib import PurePosixPath
 from typing import Literal
 
 from adwnb.schema.approvals import Decision
@@ -8,6 +9,18 @@ from adwnb.schema.results import Evidence, Result
 
 TestOutcome = Literal["passed", "failed", "skipped"]
 Label = Literal["new", "old", "flaky"]
+IMAGE_TYPES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+}
+
+
+def is_image(name: str) -> bool:
+    """Bitmaps only, since SVG can hold a script."""
+    return PurePosixPath(name).suffix.lower() in IMAGE_TYPES
 
 
 class TestResult(Frozen):
@@ -46,7 +59,10 @@ class Objection(Frozen):
 
 
 class CheckResult(Result):
-    """`excused` are failures that do not count: flaky tests and known failures."""
+    """`excused` are failures that do not count: flaky tests and known failures.
+
+    `artifacts` are the files that the checks left, as paths from the run's folder.
+    """
 
     check: str
     passed: bool
@@ -57,6 +73,8 @@ class CheckResult(Result):
     excused: list[TestResult] = []
     objections: list[Objection] = []
     waived: list[Objection] = []
+    artifacts: list[str] = []
+    artifacts_left_out: int = 0
 
     @property
     def headline(self) -> str:
@@ -77,7 +95,8 @@ class CheckResult(Result):
     def text(self) -> str:
         verdict = f"Check set {self.check} {'passed' if self.passed else 'failed'}: {self.headline}"
         tests = [f"  {t.id} ({t.label or 'failed'}): {t.message}" for t in [*self.failures, *self.excused][:20]]
-        return "\n".join([verdict, *tests])
+        kept = [f"  artifacts: {listing(self.artifacts)}"] if self.artifacts else []
+        return "\n".join([verdict, *tests, *kept])
 
 
 class Waiver(Result):

@@ -62,6 +62,7 @@ class Config(Section):
     readable: Texts = []
     pass_env: Texts = []
     provide: list[Annotated[Text, AfterValidator(_inside_project)]] = []
+    artifacts: list[Annotated[Text, AfterValidator(_inside_project)]] = []
     setup: Texts = []
     protected: Texts = []
     known_failures: Texts = []

@@ -15,6 +15,7 @@ from adwnb.ui.excerpts import diff_excerpt
 from adwnb.ui.lanes import lanes
 from adwnb.ui.markdown import markdown_html
 from adwnb.ui.origins import background_of
+from adwnb.ui.pictures import pictures
 
 
 def render(template: str, **values: object) -> str:
@@ -48,6 +49,7 @@ def _environment() -> Environment:
         markdown=lambda text: Markup(markdown_html(text)),
         money=money,
         one_line=one_line,
+        pictures=pictures,
         plural=plural,
         short=short,
     )

@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from adwnb.schema.errors import AdwnbError
@@ -15,6 +16,7 @@ class Background:
     diff: str = ""
     gates: Gates = field(default_factory=lambda: Gates(rows=[]))
     transcript: Transcript = field(default_factory=lambda: Transcript(exchanges=[]))
+    run_folder: Path | None = None
 
 
 _FINDERS: dict[int, Callable[[Any], Background]] = {}

@@ -9,6 +9,8 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from adwnb.schema.base import digest
 from adwnb.schema.config import Config
 from adwnb.workspace.provisions import VENVS, manifest
@@ -32,6 +34,7 @@ UNATTENDED = {
     # Python takes a source file of the same size and second for unchanged, and agents edit faster than that.
     "PYTHONDONTWRITEBYTECODE": "1",
 }
+_BROWSERS = "PLAYWRIGHT_BROWSERS_PATH"
 _PROBE = "import importlib.util, sys; assert importlib.util.find_spec('pytest'); print(sys.executable)"
 
 
@@ -61,13 +64,21 @@ class Environment:
         env["ADWNB_COPY"] = os.pathsep.join(map(str, (folder, self._repo, self._bench)))
         if (self.python_folder.parent / "pyvenv.cfg").exists():
             env["VIRTUAL_ENV"] = str(Path(programs[0]).parent)
+        if browsers := _browsers():
+            env[_BROWSERS] = str(browsers[0])
         return env | UNATTENDED | {"UV_NO_SYNC": "1"}
 
     def policy(self, temporary: Path, private: list[Path]) -> Policy:
         """Reading of the system and the toolchains, but of nothing that holds the home folder or a `private` one."""
         private = [path.resolve() for path in (Path.home(), self._repo, Path("/tmp"), *private)]
         programs = [self.python_folder, *paths_in("PATH")]
-        wanted = {*tool_folders(programs), *paths_in("PYTHONPATH"), *self._editable, *self._finder_targets()}
+        wanted = {
+            *tool_folders(programs),
+            *paths_in("PYTHONPATH"),
+            *self._editable,
+            *self._finder_targets(),
+            *_browsers(),
+        }
         there = [path for path in sorted(wanted) if os.access(path, os.F_OK) and not self._is_projects(path)]
         tools = [path for path in there if not any(place.is_relative_to(path.resolve()) for place in private)]
         named = [self._repo / Path(name).expanduser() for name in self._config.readable]
@@ -115,6 +126,12 @@ class Environment:
             return path
 
         return list(dict.fromkeys(str(moved(path)) for path in paths))
+
+
+def _browsers() -> list[Path]:
+    """Where Playwright has downloaded its browsers, which it would not find from a private HOME."""
+    folder = Path(os.environ.get(_BROWSERS) or user_cache_path("ms-playwright"))
+    return [folder] if folder.is_absolute() and folder.is_dir() else []
 
 
 @cache

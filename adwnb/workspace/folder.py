@@ -13,6 +13,8 @@ from adwnb.workspace.git import Git, nul_separated
 from adwnb.workspace.repository import Repository
 
 LARGEST_NEW_FILE = 100 * 2**20  # the most that GitHub takes
+LENT = ".adwnb-artifacts"
+"""Where an agent finds the checks' artifacts while it works."""
 
 # What tools leave behind, which is no change even in a repository with no .gitignore.
 LITTER = (
@@ -28,6 +30,7 @@ LITTER = (
     ".DS_Store",
     "node_modules",
     "/.venv",
+    f"/{LENT}",
     "/.tox/",
     "/target/debug/",
     "/target/.rustc_info.json",

@@ -17,7 +17,7 @@ SHELL = shutil.which("bash") or "/bin/sh"
 
 
 class Shell:
-    """`scratch` holds its HOME and TMPDIR. `policy` is asked for at the first command."""
+    """`scratch` holds its HOME and TMPDIR. `policy` and `ports` are asked for at the first command."""
 
     def __init__(
         self,
@@ -26,9 +26,11 @@ class Shell:
         environment: Environment,
         mechanism: Mechanism | None,
         policy: Callable[[Path], Policy],
+        ports: Callable[[], Mapping[str, str]],
     ) -> None:
         self._folder, self._environment, self._mechanism, self._policy = folder, environment, mechanism, policy
         self._home, self._temporary = scratch / "home", scratch / "tmp"
+        self._ports = ports
         self._used = False
 
     @cached_property
@@ -37,7 +39,7 @@ class Shell:
 
     @cached_property
     def env(self) -> dict[str, str]:
-        env = self._environment.variables(self._folder) | {OWNER_VARIABLE: str(self._folder)}
+        env = self._environment.variables(self._folder) | {**self._ports(), OWNER_VARIABLE: str(self._folder)}
         if self._mechanism is None:
             return env
         homes = {"HOME": self._home, "CARGO_HOME": self._home / ".cargo", "GOPATH": self._home / "go"}
