@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import adwnb
+from adwnb.flows.templates import TEMPLATES
 from adwnb.headless.notebooks import Workflow, find_workflow, workflow_of
 from adwnb.journal.files import create_file
 from adwnb.schema.base import digest
@@ -40,7 +41,7 @@ def notebook_to_open(notebook: str, root: Path, run_id: str | None) -> Path:
             return Path(notebook).resolve()
         workflow = find_workflow(notebook, root)
         # An edited flow gets a new copy, or its old steps would open.
-        version = f"-{digest(workflow.flow)[:6]}" if workflow.source else ""
+        version = f"-{digest(workflow.flow)[:6]}" if workflow.source not in ("", *TEMPLATES) else ""
         return _own_copy(workflow, copies / f"{workflow.name}{version}.ipynb", {"repo": str(root)})
     run = adwnb.open(run_id, repo=root)
     workflow = find_workflow(notebook, root) if is_path else workflow_of(run.folder, run.workflow, root)

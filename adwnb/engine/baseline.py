@@ -22,7 +22,7 @@ from adwnb.workspace.worktree import Worktree, remove
 def check_base(session: Session) -> None:
     """Raises `UsageError` if this machine cannot run the checks."""
     record = session.record
-    for name in main_sets(session.config):
+    for name in main_sets(session.config) if session.wants_baseline else ():
         if name not in record.failing_at_base:
             checks = check_set(session, name)
             result, facts = timed(

@@ -39,6 +39,7 @@ class Session:
         self.worktree = Worktree(repository, self.run_id)
         self.commands = Commands(repository.root)
         self.functions: dict[str, Function] = {}
+        self.wants_baseline = True
         self.payer: Session | None = None
         """The run whose budget this one spends, if not its own."""
         self.attempts: dict[str, Record] = {}

@@ -34,6 +34,7 @@ def start(
     with_changes: bool = False,
     requires: Sequence[str] = (),
     dry_run: bool = False,
+    baseline: bool = True,
     tools: Sequence[Callable[..., Any]] | None = (),
 ) -> Run:
     """Start a run on `task`, or go on with the newest one of this task and workflow.
@@ -41,10 +42,11 @@ def start(
     That one is taken if it is unfinished or began at the present HEAD, unless `new` is set. `with_changes` brings
     along what is not committed. `requires` names slash commands that must exist. A `dry_run` shows what the
     agent would do, and changes nothing. `tools` are functions that agents may call; None leaves them to a notebook.
+    A run that only investigates can do without the `baseline`, which is the checks' result on the base commit.
     """
     text, repository = _checked_task(task), Repository.find(repo)
     learn_secrets(repository)
-    _check_parameters(approvals, new=new, with_changes=with_changes, dry_run=dry_run)
+    _check_parameters(approvals, new=new, with_changes=with_changes, dry_run=dry_run, baseline=baseline)
     functions = by_name(tools or ())
     _check_commands(repository, requires)
     run_id = None if run_id in (None, "") else checked_run_id(run_id)
@@ -52,7 +54,7 @@ def start(
     session = Session(repository, opening.launched(run_id) or opening.journal(run_id, new=new), approvals)
     if opening.resumed:
         _take_up(session)
-    session.functions = functions
+    session.functions, session.wants_baseline = functions, baseline
     if tools is not None:
         check_policies(session)
     if notebook := current_notebook():

@@ -75,7 +75,7 @@ def compose(task: str | int | Run, repo: str | Path = ".", *, new: bool = False,
 
     A task gets a run of its own for this, so asking again is free unless `new` is set.
     """
-    run = task if isinstance(task, Run) else start(task, repo=repo, workflow="compose", new=new)
+    run = task if isinstance(task, Run) else start(task, repo=repo, workflow="compose", new=new, baseline=False)
     composition = choose_flow(run, **{"name": "compose", **options})
     if run is not task:
         run.finish(reason=f"Chose the flow {composition.definition['name']}.")

@@ -60,6 +60,10 @@ class Flow(Shown):
         return self.latest(step, "implement") or self.latest(step, "analyze", "plan")
 
     @property
+    def has_checks(self) -> bool:
+        return any(step.type == "check" for step in self.steps)
+
+    @property
     def outline(self) -> str:
         return " > ".join(step.id for step in self.steps)
 

@@ -17,7 +17,8 @@ _WIDTH = 120
 
 def notebook_of(flow: Flow) -> str:
     """The text of the notebook's file."""
-    start = f"adw.start(task, repo=repo, run_id=run_id, workflow={_literal(flow.name)}, approvals=approvals)"
+    baseline = "" if flow.has_checks else ", baseline=False"
+    start = f"adw.start(task, repo=repo, run_id=run_id, workflow={_literal(flow.name)}, approvals=approvals{baseline})"
     cells = [
         _cell("intro", _introduction(flow), "markdown"),
         _cell("parameters", _PARAMETERS) | {"metadata": {"tags": ["parameters"]}},

@@ -55,6 +55,10 @@ def faults_of(flow: object, check_sets: Collection[str] | None) -> list[Fault]:
     return [*_heading(flow), *_steps(flow.get("steps"), check_sets), *_limits(flow.get("limits", {}))]
 
 
+def _is_whole(value: object, most: int) -> bool:
+    return not isinstance(value, bool) and value in range(1, most + 1)
+
+
 def _matches(pattern: str, value: object) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(pattern, value))
 
@@ -64,7 +68,7 @@ def _unknown_keys(values: Object, known: Collection[str], place: str) -> list[st
 
 
 def _heading(flow: Object) -> Iterator[Fault]:
-    if type(flow.get("schema")) is not int or flow["schema"] != 1:
+    if not _is_whole(flow.get("schema"), most=1):
         yield Fault("F001", "schema must be 1.")
     if not _matches(_NAME, flow.get("name")):
         yield Fault("F001", "name must be 2 to 41 lower-case letters, digits or hyphens, a letter first.")
@@ -81,7 +85,7 @@ def _limits(limits: object) -> Iterator[Fault]:
     defaults = Limits().model_dump(by_alias=True)
     yield from (Fault("F007", message) for message in _unknown_keys(limits, defaults, "in limits"))
     for key, most in defaults.items():
-        if key in limits and not (type(limits[key]) is int and 1 <= limits[key] <= most):
+        if key in limits and not _is_whole(limits[key], most):
             yield Fault("F009", f"limits.{key} must be a whole number from 1 to {most}.")
 
 

@@ -52,6 +52,7 @@ def run_workflow(
         new=chosen.new,
         with_changes=with_changes,
         dry_run=dry_run,
+        baseline=found.has_checks,
         tools=None,
     )
     found.keep_in(run.folder)

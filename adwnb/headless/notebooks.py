@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adwnb.flows.catalogue import Catalogue
+from adwnb.flows.flow import Flow
 from adwnb.flows.notebook import notebook_of
 from adwnb.journal.files import replace_file
 from adwnb.journal.runs import lab_notebook, note_lab_notebook
@@ -26,6 +27,10 @@ class Workflow:
     @property
     def flow(self) -> object:
         return json.loads(self.notebook).get("metadata", {}).get("adwnb", {}).get("flow")
+
+    @property
+    def has_checks(self) -> bool:
+        return not self.source or Flow.model_validate(self.flow).has_checks
 
     def require_runnable(self) -> None:
         if json.loads(self.notebook).get("metadata", {}).get("adwnb", {}).get("workflow") is False:

@@ -64,6 +64,13 @@ def test_an_invalid_flow_starts_no_run(repo, model):
     assert "F005" in done.stderr and "F009" in done.stderr
 
 
+def test_a_flow_with_no_check_step_runs_where_the_checks_cannot(repo, model):
+    model.script["spike"] = [{"summary": "It can be done"}]
+    put(repo, {"adwnb.toml": '[checks]\ndefault = ["no-such-runner"]', "f.json": json.dumps(draft("spike"))})
+    assert cli(repo, "run", TASK, "--workflow", "f.json").returncode == 0
+    assert "no-such-runner" in cli(repo, "run", TASK, "--workflow", "do").stderr
+
+
 def test_a_paused_run_keeps_its_flow(repo, model):
     put(repo, {"draft.json": json.dumps(draft("plan", "approve", "implement", "check", "ship"))})
     assert cli(repo, "run", TASK, "--workflow", "draft.json", "--run-id", "r1").returncode == 75

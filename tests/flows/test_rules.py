@@ -54,7 +54,7 @@ CASES = {
         [draft("spike", owner="me"), draft("spike", limits={"usd": 1}), spike(brainstorm=True)],
     ),
     "F009": (
-        [draft("spike", limits={"codeStrikes": 3, "fixerRounds": 2, "reviewRounds": 1})],
+        [draft("spike", limits={"codeStrikes": 3, "fixerRounds": 2.0, "reviewRounds": 1})],
         [draft("spike", limits=None), draft("spike", limits={"fixerRounds": 3})]
         + [draft("spike", limits={"codeStrikes": bad}) for bad in (0, 4, 1.5, True, "2")],
     ),
