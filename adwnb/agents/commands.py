@@ -50,6 +50,8 @@ class Command:
 
     def render(self, arguments: Sequence[object]) -> str:
         """The prompt with its placeholders filled in one pass, so that an argument's own `$1` stays text."""
+        if not self.body.strip():
+            raise UsageError(f"/{self.name} has no prompt: its file is empty, or holds only front matter. Write one.")
         texts = [argument_text(argument) for argument in arguments]
         if missing := [name for name in self.arguments[len(texts) :] if not name.endswith("?")]:
             raise UsageError(f"/{self.name} lacks {', '.join(missing)}. It takes: {' '.join(self.arguments)}.")

@@ -57,7 +57,7 @@ def split_front_matter(text: str, file: str) -> tuple[dict[str, Setting], str]:
     for key, end in zip(keys, ends, strict=False):
         if key[1] in _KEYS:
             line = text.count("\n", 0, key.start()) + 1
-            settings[key[1]] = _read(key[1], text[key.end() : end], f"{file}:{line}")
+            settings[key[1]] = _read(key[1], text[key.end() : end].replace("\xa0", " "), f"{file}:{line}")
     return settings, text[block.end() :]
 
 

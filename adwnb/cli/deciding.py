@@ -8,11 +8,11 @@ import typer
 
 from adwnb.cli.looking import journal_of
 from adwnb.cli.options import HERE, Json, Repo, RunId
-from adwnb.cli.pipe import PIPE_WORKFLOW
 from adwnb.cli.printing import print_state
 from adwnb.journal.decisions import Ballot
 from adwnb.schema.approvals import Choice
 from adwnb.schema.errors import UsageError, suggest
+from adwnb.schema.state import way_on
 from adwnb.schema.text import printable
 
 Note = Annotated[str, typer.Argument(metavar="NOTE", help="Why, or what should change.")]
@@ -43,7 +43,7 @@ def _decide(choice: Choice, run_id: str, note: str, repo: Path, as_json: bool, k
     for test in known:
         if test not in request.failing:
             raise UsageError(f"{test} is not among the failing tests on offer. {suggest(test, request.failing)}")
-    go_on = "Run the same commands again" if state.workflow == PIPE_WORKFLOW else f"Go on with `adwnb resume {run_id}`"
+    go_on = f"Go on with {way_on(run_id, state.workflow)}"
     ballot = Ballot.on(journal.folder, request)
     if not ballot.cast(choice, note, via="cli", known_failures=known):
         raise UsageError(f"That is decided already. {ballot.read()}. {go_on}.")

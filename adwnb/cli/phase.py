@@ -27,7 +27,10 @@ def phase(
     name: Annotated[str, typer.Argument(metavar="PHASE", help=f"One of: {', '.join(_PHASES)}.")],
     subject: Annotated[
         str | None,
-        typer.Argument(metavar="[TASK|SET]", help="The task, for the first command. For check and verify, a set."),
+        typer.Argument(
+            metavar="[TASK|SET|plan|diff]",
+            help="The task, for the first command. A check set. For approve, plan or diff.",
+        ),
     ] = None,
     repo: Annotated[Path | None, typer.Option(metavar="DIR", help="The git repository, if it is not piped.")] = None,
     run_id: InRun = None,
@@ -99,7 +102,9 @@ def _task_and_subject(name: str, word: str | None, variant: str | None) -> tuple
         raise UsageError(f"--variant is for analyze, not for {name}.")
     if variant and variant not in _VARIANTS:
         raise UsageError(f"There is no analysis {variant!r}. {suggest(variant, _VARIANTS)}")
-    if name in _TAKE_A_SET or (name == "analyze" and word in _VARIANTS and not variant):
+    if name == "approve" and word not in (None, "plan", "diff"):
+        raise UsageError(f"approve takes plan or diff, not {word!r}. A run is named with --run-id.")
+    if name in (*_TAKE_A_SET, "approve") or (name == "analyze" and word in _VARIANTS and not variant):
         return None, word
     if word is not None and name not in _TAKE_A_TASK:
         raise UsageError(f"{name} takes no task. Pipe `adwnb phase` into it, or give --run-id.")

@@ -16,7 +16,6 @@ from adwnb.schema.errors import EXIT_CODES, AdwnbError, Failed, UsageError
 from adwnb.schema.state import Status
 from adwnb.schema.text import printable
 
-PIPE_WORKFLOW = "shell"
 _LONGEST_INPUT = 20_000_000
 _QUIET_SECONDS = 2
 

@@ -9,11 +9,10 @@ import typer
 
 from adwnb.cli.looking import journal_of
 from adwnb.cli.options import HERE, Json, Repo, RunId
-from adwnb.cli.pipe import PIPE_WORKFLOW
 from adwnb.cli.printing import print_state
 from adwnb.schema.config import Approvals
 from adwnb.schema.errors import EXIT_CODES, UsageError
-from adwnb.schema.state import State
+from adwnb.schema.state import PIPE_WORKFLOW, State
 
 _APPROVALS_HELP = "Whether approvals ask a person, or pass on record."
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from adwnb import phases
-from adwnb.cli.pipe import PIPE_WORKFLOW, Handover, complain, tell
+from adwnb.cli.pipe import Handover, complain, tell
 from adwnb.engine.piping import PipeCursor
 from adwnb.engine.run import Run
 from adwnb.engine.start import open_run, start
@@ -15,8 +15,9 @@ from adwnb.schema.base import listing, slug
 from adwnb.schema.config import Approvals
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.envelopes import Classification, Plan
-from adwnb.schema.errors import AdwnbError, Paused, Rejected
+from adwnb.schema.errors import AdwnbError, Paused, Rejected, UsageError
 from adwnb.schema.masking import mask
+from adwnb.schema.state import PIPE_WORKFLOW
 from adwnb.workspace.repository import Repository
 
 
@@ -48,16 +49,16 @@ class Stage:
         return cls.on_task(task, repo, run_id, None, new=new or moved, requires=[name])
 
     def phase(self, name: str, subject: str | None, options: dict[str, Any]) -> tuple[Handover, str]:
-        """`subject` is a check set or a variant of analysis. Each has steps of its own."""
+        """`subject` is a check set, a variant of analysis, or what to approve. Each has steps of its own."""
         run, latest = self._run, self._cursor.latest
         if name == "finish":
             return self._outcome(lambda: run.finish(redo=options["redo"]))
+        if name == "approve":
+            return self._outcome(lambda: self._approve(subject, options))
         arguments: list[object] = [subject] if subject else []
         if subject not in (None, "default", "generic"):
             options = options | {"name": f"{name}_{slug(subject)}"}
-        elif name == "approve" and (self._cursor.follows_a_change or not latest(Plan, name)):
-            options = options | {"name": "approve_diff"}
-        elif name in ("approve", "build", "review"):
+        elif name in ("build", "review"):
             arguments = [latest(Plan, name)]
         elif name == "plan":
             arguments = [latest(Classification, name)]
@@ -67,6 +68,14 @@ class Stage:
         run, key = self._run, f"command_{slug(name)}"
         return self._outcome(lambda: phases.command(run, name, *arguments, name=key, **options), with_envelope=True)
 
+    def _approve(self, subject: str | None, options: dict[str, Any]) -> object:
+        plan = self._cursor.latest(Plan, "approve")
+        if subject == "diff" or (subject is None and (plan is None or self._cursor.follows_a_change)):
+            return phases.approve(self._run, name="approve_diff", **options)
+        if plan is None:
+            raise UsageError(f"Run {self._run.id} has no plan to approve. Run `adwnb phase plan` first.")
+        return phases.approve(self._run, plan, **options)
+
     def _outcome(self, call: Callable[[], Any], *, with_envelope: bool = False) -> tuple[Handover, str]:
         run, result = self._run, None
         ending: dict[str, Any] = {"exit_code": 0}
@@ -75,8 +84,8 @@ class Stage:
             if not getattr(result, "passed", True):
                 raise Rejected(result.text(), result=result)
         except (AdwnbError, OSError) as error:
-            result, stop = getattr(error, "result", None), self._reworded(error)
-            ending = {"exit_code": complain(stop), "error": str(stop)}
+            result = getattr(error, "result", None)
+            ending = {"exit_code": complain(error), "error": str(error)}
             if isinstance(error, Paused) and (request := run.request) and request.text:
                 tell(f"\n{request.text}")
         state, step, files = run.state, self._cursor.step, self._changed_files()
@@ -92,7 +101,3 @@ class Stage:
         session = self._run.session
         changes = session.repository.changes(session.record.start.base_tree, session.record.tree)
         return [name.encode(errors="replace").decode() for name in changes]
-
-    def _reworded(self, error: Exception) -> Exception:
-        resume = f"then `adwnb resume {self._run.id}`"
-        return Paused(str(error).replace(resume, "then run the same commands again")) if resume in str(error) else error

@@ -11,6 +11,7 @@ from adwnb.schema.approvals import Decision, Request, Subject
 from adwnb.schema.base import digest
 from adwnb.schema.errors import Paused
 from adwnb.schema.events import ApprovalDecided, ApprovalRequested
+from adwnb.schema.state import way_on
 from adwnb.ui.displays import current_display
 
 
@@ -61,7 +62,7 @@ def _wait(session: Session, step: Step, request: Request, ballot: Ballot) -> Dec
     run_id = session.run_id
     paused = Paused(
         f"{request.prompt} Decide with `adwnb approve {run_id}`, `adwnb revise {run_id} NOTE` or "
-        f"`adwnb reject {run_id} NOTE`, then `adwnb resume {run_id}`."
+        f"`adwnb reject {run_id} NOTE`, then {way_on(run_id, session.record.start.workflow)}."
     )
     for waiting in step.lineage():
         steps.stop_step(session, waiting, paused)

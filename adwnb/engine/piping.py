@@ -6,6 +6,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from adwnb.engine.cursor import APPEND, Cursor, Move
+from adwnb.engine.evidence import is_stale
 from adwnb.engine.invocation import Invocation
 from adwnb.engine.run import Run
 from adwnb.journal.step import Step
@@ -24,9 +25,9 @@ class PipeCursor(Cursor):
     def __init__(self, run: Run, *, after: str | None = None, first: bool = False) -> None:
         super().__init__(run.session.record, run.cursor._changed_command, opened=True)
         self.in_order = True
-        self._first = first
+        self._session, self._first = run.session, first
         order = self._record.order
-        places = [index for index, step in enumerate(order) if after in (version.id for version in step.versions())]
+        places = [index for index, step in enumerate(order) if any(old.id == after for old in step.versions())]
         self._upstream = order[: places[0] + 1] if places else []
 
     @property
@@ -52,7 +53,9 @@ class PipeCursor(Cursor):
 
     def locate(self, call: Invocation, cell: Cell | None, *, from_top: bool) -> Move:
         own = self._own(call.key)
-        move = self._in_pipeline(call, own) if own else APPEND if self._upstream else self._on_its_own(call)
+        # A further check or review is wanted where the pipeline has one, but never the very same build twice.
+        is_further = self._upstream and call.key != "build"
+        move = self._in_pipeline(call, own) if own else APPEND if is_further else self._on_its_own(call)
         if move is APPEND and (waiting := next((step for step in self._record.order if step.waiting), None)):
             raise Paused(f"{waiting.name} still waits for a decision. Decide, and run that phase again first.")
         return move
@@ -83,4 +86,8 @@ class PipeCursor(Cursor):
     def _on_its_own(self, call: Invocation) -> Move:
         same_key = [step for step in reversed(self._record.order) if step.key == call.key]
         own = next((step for step in same_key if call.redo or call.equals(step)), None)
-        return self._compare(call, own, in_order=call.redo) if own else APPEND
+        move = self._compare(call, own, in_order=call.redo) if own else APPEND
+        if move.action == "renew" and own and own.evidence and own.evidence.holds and not own.start.concludes:
+            # Prose that `document` wrote leaves a review standing.
+            return move if is_stale(self._session, own.evidence, self._record.tree) else Move("replay", own)
+        return move

@@ -6,6 +6,8 @@ from adwnb.schema.results import Shown
 from adwnb.schema.usage import money
 
 Status = Literal["running", "waiting", "failed", "rejected", "accepted"]
+PIPE_WORKFLOW = "shell"
+"""That of a run which `adwnb phase` or `adwnb command` began. It has no notebook."""
 
 
 class State(Shown):
@@ -33,6 +35,11 @@ class State(Shown):
         }
         headline = f"Run {self.run_id}: {self.status}" + (f". {self.reason}" if self.reason else "")
         return "\n".join([headline, *(f"  {name:9}{value}" for name, value in facts.items() if value)])
+
+
+def way_on(run_id: str, workflow: str) -> str:
+    """What a person goes on with, once they have decided."""
+    return "the same commands again" if workflow == PIPE_WORKFLOW else f"`adwnb resume {run_id}`"
 
 
 def title(text: str, width: int = 72) -> str:

@@ -107,3 +107,14 @@ def test_bad_front_matter_names_file_and_line(write, text, line):
 def test_an_unknown_command_lists_the_near_ones(tmp_path):
     with pytest.raises(UsageError, match="Did you mean /review"):
         Commands(tmp_path).get("/reveiw")
+
+
+def test_front_matter_pasted_from_a_web_page_means_the_same(write):
+    text = '---\narguments: [question, "folder?"]\nwrites: []\n---\n$question'
+    clean = write(text).get("/scout")
+    assert write(text.replace(" ", "\xa0")).get("/scout") == clean and clean.read_only
+
+
+def test_an_empty_file_is_no_prompt(write):
+    with pytest.raises(UsageError, match="/scout has no prompt"):
+        write("").get("/scout").render(["Where?"])

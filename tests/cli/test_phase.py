@@ -42,10 +42,8 @@ def test_all_phases_reach_acceptance_and_replay(repo, model):
     model.script["analyze"] = [{"summary": "The operator is wrong"}]
     model.script["document"] = [[write("README.md", "# calc adds\n")], change("README.md")]
     first = f"classify {shlex.quote(TASK)} --approvals auto"
-    stages = (
-        first,
-        *["analyze", "plan", "approve", "build", "verify", "check", "review", "document", "approve", "ship", "finish"],
-    )
+    stages = first, "analyze", "plan", "approve", "build", "verify", "check", "review", "document", "approve"
+    stages += "ship", "finish"
     state, codes, _ = pipe(repo, *stages)
     assert (state["status"], state["issue_class"], set(codes)) == ("accepted", "bug", {0})
     paid, journal = commands(model), (repo / "runs" / state["run_id"] / "journal.jsonl").read_text()
@@ -58,7 +56,7 @@ def test_a_pause_stops_what_follows_and_the_edited_plan_is_built(repo, model):
     stages = PLAN, "approve", "build"
     state, codes, said = pipe(repo, *stages)
     assert (codes, state["status"], commands(model)) == ([0, 75, 75], "waiting", ["feature"])
-    assert "Use `+` in `add`" in said and "adwnb resume" not in said
+    assert "Use `+` in `add`" in said and "adwnb resume" not in said + state["reason"]
     assert pipe(repo, f"build --run-id {state['run_id']}")[1] == [75]
     Path(state["plan_file"]).write_text("Swap the sign.")
     assert "same commands again" in cli(repo, "approve", state["run_id"]).stdout
@@ -75,6 +73,7 @@ def test_a_later_approval_survives_the_rebuild_that_it_causes(repo, model):
     cli(repo, "revise", run_id, "Say more")
     assert pipe(repo, *stages)[1] == [0, 75, 75]
     cli(repo, "approve", run_id)
+    model.script["implement"] = list(model.script["implement"])
     _, codes, said = pipe(repo, *stages)
     assert codes == [0, 0, 0] and "Superseded: build." in said
     assert "Mind the sign." in str(model.requests[-1].messages)
@@ -82,6 +81,17 @@ def test_a_later_approval_survives_the_rebuild_that_it_causes(repo, model):
     assert pipe(repo, *stages)[1] == [0, 0, 0] and commands(model) == paid
     assert pipe(repo, PLAN, "build --redo")[1] == [0, 0]
     assert commands(model) == [*paid, "implement", "implement"]
+
+
+@pytest.mark.slow
+def test_a_pipeline_that_begins_with_a_run_id_replays_too(repo, model):
+    model.script["document"] = [[write("README.md", "# calc adds\n")], change("README.md")]
+    pipe(repo, f"{PLAN} --run-id a --approvals auto")
+    lines = ("approve plan --run-id a", "build"), ("review --run-id a", "document", "finish")
+    assert [set(pipe(repo, *line)[1]) for line in lines] == [{0}, {0}]
+    paid = commands(model)
+    assert [set(pipe(repo, *line)[1]) for line in (*lines, ("approve --run-id a", "build"))] == [{0}] * 3
+    assert commands(model) == paid
 
 
 def test_a_failure_upstream_is_the_exit_code_of_all(repo, model):
