@@ -21,7 +21,7 @@ def test_the_built_in_commands(tmp_path):
     assert writers == {"implement", "patch", "fix", "document", "reproduce"}
     for command in commands:
         assert command.fingerprint == "builtin" and command.description
-        assert ">\nTHE TASK\n</" in command.render(["THE TASK"])
+        assert ">\nTHE TASK\n</" in command.render(["THE TASK", "", ""])
 
 
 def test_folders_are_searched_in_order_and_read_afresh(write):
