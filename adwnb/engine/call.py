@@ -8,12 +8,15 @@ from pydantic import BaseModel, ValidationError
 
 from adwnb.agents.backend import Turn
 from adwnb.agents.commands import Command, argument_text
+from adwnb.agents.graphs import interpreter
+from adwnb.agents.graphs.package import Package
 from adwnb.agents.prompt import compose, describe_envelope
 from adwnb.agents.registry import choose_model
 from adwnb.agents.replies import find_envelope, strip_thinking
 from adwnb.engine.checking import require_checks
 from adwnb.engine.dry_run import end_dry_run
 from adwnb.engine.fingerprints import is_built_in
+from adwnb.engine.graphs import graph_used
 from adwnb.engine.host import CallHost
 from adwnb.engine.invocation import AgentOptions
 from adwnb.engine.session import Session
@@ -44,6 +47,8 @@ class Order:
     output_type: type[BaseModel]
     options: AgentOptions
     continues: CallStarted | None
+    graph: Package | None = None
+    """Answers in the backend's place."""
 
 
 class AgentCall:
@@ -84,6 +89,7 @@ class AgentCall:
             continues=earlier.conversation if earlier else None,
             command=order.command.name,
             fingerprint=order.command.fingerprint,
+            graph=graph_used(session, order.graph) if order.graph else None,
             read_only=order.command.read_only,
             model=model,
             tier=tier,
@@ -108,6 +114,9 @@ class AgentCall:
         ) as activity:
             host = CallHost(self._session, self._step, self._start, self._conversation, self._view, activity)
             try:
+                if self._order.graph:  # it may have nodes left after the model's answer
+                    with self._session.worktree.undisturbed(False):
+                        return interpreter.answer(self._turn(host), self._order.graph)
                 if self._conversation.answer is None:
                     with self._session.worktree.undisturbed(False):
                         self._session.backend.respond(self._turn(host))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from adwnb.agents.graphs.package import Package, load_graph
 from adwnb.engine import asking, checking, steps
 from adwnb.engine.baseline import failing_tests
 from adwnb.engine.call import AgentCall, Order
@@ -92,21 +93,23 @@ class Phase:
         model: str | None = None,
         instructions: str = "",
         continues: CallStarted | None = None,
+        graph: Package | None = None,
     ) -> BaseModel:
         """Have an agent carry out a slash command, and return its envelope once the gates pass it.
 
         `previous` is handed to the agent. `continues`, from `last_call`, goes on in that conversation.
+        `graph`, from `load_graph`, takes the place of the agent's own loop.
         """
         asked = AgentOptions(model, instructions, gates, retries)
         standing = self.config.instructions.get(command.strip().removeprefix("/"))
         options = replace(
             asked,
-            model=self.options.model or model,
+            model=self.options.model or model or (graph.model if graph else None),
             instructions="\n\n".join(filter(None, [instructions, standing, self.options.instructions])),
             gates=[*gates, *self.options.gates],
             retries=retries if self.options.retries is None else self.options.retries,
         )
-        order = Order(self._session.commands.get(command), arguments, previous, output_type, options, continues)
+        order = Order(self._session.commands.get(command), arguments, previous, output_type, options, continues, graph)
         key = self._next_key(order.command.name.replace("/", "-"))
         # The phase may catch a refusal and go on, and gates must not judge that answer again on a later tree.
         if refusal := self._step.memory.get(f"{key}!"):
@@ -121,6 +124,10 @@ class Phase:
                     Remembered(phase_id=self.id, key=f"{key}!", result=Stored(value=str(rejection)))
                 )
             raise
+
+    def load_graph(self, package: str | Path) -> Package:
+        """The validated agent graph with this name, or at this path in the project."""
+        return load_graph(package, self._session.repository.root)
 
     def last_call(self, *commands: str, phase_id: str | None = None) -> CallStarted | None:
         """The run's latest finished call of one of `commands`, or of any in the phase `phase_id`."""

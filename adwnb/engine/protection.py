@@ -4,6 +4,7 @@ import tomllib
 
 from pathspec import GitIgnoreSpec
 
+from adwnb.engine.graphs import package_files
 from adwnb.engine.session import Session
 
 BUILT_IN = (
@@ -12,7 +13,7 @@ BUILT_IN = (
     *("/.github/workflows", "/.github/actions", "/.gitlab-ci.yml", "/.circleci", "/.ci", "/Jenkinsfile"),
     *("/azure-pipelines.yml", "/.travis.yml", "/.buildkite", "/bitbucket-pipelines.yml", "CODEOWNERS"),
     *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules"),
-    *("/.github/copilot-instructions.md", "/.github/instructions"),
+    *("/.github/copilot-instructions.md", "/.github/instructions", "/prompt.yml", "/tool_policies.json"),
 )
 
 
@@ -21,10 +22,13 @@ def protected_changes(session: Session, old: str, new: str) -> list[str]:
     own = [f"/notebooks/{start.workflow}.ipynb", f"/{session.config.runs_dir.strip('/')}/*/journal.jsonl"]
     # In lower case, since on some file systems agents.md is AGENTS.md.
     spec = GitIgnoreSpec.from_lines(pattern.lower() for pattern in (*session.config.protected, *BUILT_IN, *own))
+    changed = list(repository.changes(old, new))
+    of_graphs = package_files(session, changed, old, new)
     return [
         path
-        for path in repository.changes(old, new)
+        for path in changed
         if spec.match_file(path.lower())
+        or path in of_graphs
         or (
             path == "pyproject.toml"
             and _our_table(repository.text(old, path)) != _our_table(repository.text(new, path))

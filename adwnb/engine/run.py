@@ -11,6 +11,7 @@ from adwnb.engine.dry_run import NOTHING_ACCEPTED
 from adwnb.engine.evidence import latest_evidence
 from adwnb.engine.finish import finish
 from adwnb.engine.fork import fork, record_present_state, steps_before
+from adwnb.engine.graphs import has_changed
 from adwnb.engine.launch import current_launch
 from adwnb.engine.questions import ask, conversation_of
 from adwnb.engine.rewind import rewind
@@ -168,7 +169,9 @@ class Run:
 
     def _changed_command(self, step: Step) -> str | None:
         calls = [call for inner in step.family() for call in inner.calls.values()]
-        commands = self.session.commands
-        return next(
-            (call.command for call in calls if commands.get(call.command).fingerprint != call.fingerprint), None
-        )
+        for call in calls:
+            if self.session.commands.get(call.command).fingerprint != call.fingerprint:
+                return f"the command /{call.command}"
+            if call.graph and has_changed(self.session, call.graph):
+                return f"the graph {call.graph.source}"
+        return None

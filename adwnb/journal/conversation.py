@@ -46,9 +46,9 @@ class Conversation:
     def ask(self, prompt: str, why: Why) -> None:
         self._store({"message": {"role": "user", "content": prompt}, "why": why})
 
-    def add(self, message: Message) -> None:
+    def add(self, message: Message, **notes: Any) -> None:
         """Store a message that cost nothing, such as a tool's result."""
-        self._store({"message": message})
+        self._store({"message": message} | ({"notes": notes} if notes else {}))
 
     def add_paid(self, usage: Usage, message: Message | None, notes: dict[str, Any]) -> None:
         """Store what a model call cost in one line with what it gave, so that a crash cannot part them."""

@@ -9,6 +9,7 @@ from adwnb.phases.check import check
 from adwnb.phases.classify import classify
 from adwnb.phases.command import command
 from adwnb.phases.document import document
+from adwnb.phases.graph import graph
 from adwnb.phases.plan import plan
 from adwnb.phases.review import review
 from adwnb.phases.ship import ship
@@ -25,6 +26,7 @@ __all__ = [
     "classify",
     "command",
     "document",
+    "graph",
     "plan",
     "review",
     "ship",

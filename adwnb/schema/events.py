@@ -178,12 +178,21 @@ class Remembered(InPhase):
     result: Stored
 
 
+class GraphUsed(Frozen):
+    """`files` are those of its package that lie in the project."""
+
+    source: str
+    fingerprint: str
+    files: list[str]
+
+
 class CallStarted(InPhase):
     type: Literal["call_started"] = "call_started"
     conversation: str
     continues: str | None = None
     command: str
     fingerprint: str
+    graph: GraphUsed | None = None
     read_only: bool
     model: str
     tier: Tier | None = None

@@ -36,8 +36,8 @@ def prepare_request(turn: Turn, tools: Mapping[str, Tool]) -> wire.RequestBody:
     return wire.RequestBody(conversation.recall("system_prompt"), [tools[name] for name in offered])
 
 
-def request_reply(turn: Turn, endpoint: Endpoint, body: wire.RequestBody) -> None:
-    """Get the model's next message and store it."""
+def request_reply(turn: Turn, endpoint: Endpoint, body: wire.RequestBody, **notes: object) -> None:
+    """Get the model's next message, and store it in one write with `notes`."""
     used = turn.conversation.recall("context_tokens")
     if used and (window := context_window(turn.model)) and _NEARLY_FULL * window < used <= window:
         compact(turn)
@@ -52,7 +52,8 @@ def request_reply(turn: Turn, endpoint: Endpoint, body: wire.RequestBody) -> Non
                 raise Failed(f"{error} The history cannot be shortened further: use a larger model.") from None
     message, refused = reply.message()
     # Endpoints reuse call ids, so the notes on the last reply's calls are cleared in the same write.
-    turn.host.record_reply(usage, message, refused=refused, started=None, writing=None, context_tokens=usage.tokens)
+    notes |= {"refused": refused, "started": None, "writing": None, "context_tokens": usage.tokens}
+    turn.host.record_reply(usage, message, **notes)
 
 
 def run_tool_calls(turn: Turn, tools: Mapping[str, Tool]) -> Iterator[Message]:

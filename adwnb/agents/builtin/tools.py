@@ -83,9 +83,10 @@ def run_tool(turn: Turn, tools: Mapping[str, Tool], call: ToolCall) -> str:
 def _instead(turn: Turn, tool: Tool, arguments: BaseModel) -> str | None:
     """What the model is told, if the call is not to be made."""
     given = arguments.model_dump(mode="json", by_alias=True, exclude_unset=True)
-    if turn.host.dry_run and tool.modifies:
+    listed = tool.name in (turn.conversation.recall("modifying_tools") or ())  # by an agent graph's package
+    if turn.host.dry_run and (tool.modifies or listed):
         return permission.skip(turn, tool.name, given)
-    return permission.objection(turn, tool.name, given) if turn.config.tools.get(tool.name) == "ask" else None
+    return permission.objection(turn, tool.name, given) if listed or turn.config.tools.get(tool.name) == "ask" else None
 
 
 def _run_once(turn: Turn, tool: Tool, call: ToolCall, arguments: BaseModel) -> Outcome:

@@ -1,0 +1,1 @@
+"""Agent graphs: an agent's own loop as data, run on the built-in agent's functions."""
