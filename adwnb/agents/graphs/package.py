@@ -93,6 +93,6 @@ def _find(graph: str, root: Path) -> Path:
             named.setdefault(path.parent.name, path.parent)
     if graph in named:
         return named[graph]
-    if graph and os.path.exists(path := root / os.path.expanduser(graph)):
+    if graph and (path := root / Path(graph).expanduser()).exists():
         return path.resolve()
     raise UsageError(f"Unknown graph {graph!r}. {suggest(graph, named)} To add one, write graphs/NAME/workflow.json.")
