@@ -6,6 +6,7 @@ rewind that a crash cut short, or from a journal that went on elsewhere.
 
 import secrets
 
+from adwnb.engine import portable
 from adwnb.engine.session import Session
 from adwnb.journal.files import replace_file
 from adwnb.schema.base import short
@@ -20,6 +21,7 @@ def catch_up(session: Session) -> None:
     noted = _noted(session)
     if noted == _note(session):
         return
+    portable.unpack(session)
     if noted is None:
         _create(session)
     else:
@@ -38,6 +40,7 @@ def publish(session: Session) -> None:
     if noted is None or noted[2] != record.commit:
         move_branch(session)
         show_commit(session.worktree, record.start.branch_name, record.commit)
+    portable.pack(session)
     replace_file(session.worktree.private / "synced", " ".join(_note(session)))
 
 
@@ -60,7 +63,7 @@ def keep(session: Session, tree: str) -> str:
     """Put `tree` under a ref, safe from git's garbage collection, and return the ref."""
     record, commit = session.record, session.record.commit
     if tree != record.commit_trees[commit]:
-        commit = session.repository.commit(tree, commit, "Work in progress")
+        commit = session.repository.commit(tree, [commit], "Work in progress")
     ref = f"refs/adwnb/{session.run_id}/{short(commit)}"
     session.repository.set_ref(ref, commit)
     return ref

@@ -5,6 +5,7 @@ from functools import partial
 from adwnb.agents.registry import backend_name
 from adwnb.checks.detect import detect_checks
 from adwnb.engine.checking import DEFAULT
+from adwnb.engine.portable import unpack
 from adwnb.engine.session import Session
 from adwnb.schema.config import Config
 from adwnb.schema.config_file import load_config
@@ -27,6 +28,7 @@ def detected(config: Config, repository: Repository, tree: str) -> Config:
 
 def changed_config(session: Session) -> Config | None:
     """The checkout's configuration, if it is no longer the run's."""
+    unpack(session)
     repository, tree = session.repository, session.record.start.base_tree
     config = completed(load_config(repository.root), repository, tree, session.config.backend)
     return None if config == session.config else config

@@ -8,6 +8,7 @@ from adwnb.agents.commands import Commands
 from adwnb.agents.functions import by_name
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.opening import Opening
+from adwnb.engine.portable import unpack
 from adwnb.engine.run import Run
 from adwnb.engine.session import Session
 from adwnb.engine.settings import changed_config, reload_config
@@ -68,6 +69,7 @@ def open_run(run_id: str, repo: str | Path = ".", *, tools: Sequence[Callable[..
     learn_secrets(repository)
     session = Session(repository, open_journal(runs_folder(repository.root), run_id))
     session.functions = by_name(tools)
+    unpack(session)
     return Run(session, opened=True)
 
 

@@ -26,7 +26,7 @@ def close_step(session: Session, step: Step, tree: str, message: str, **fields: 
     """End the step, with a commit if it changed the tree."""
     record, commit = session.record, session.record.commit
     if (step.wrote or tree != record.tree) and tree != record.commit_trees[commit]:
-        commit = session.repository.commit(tree, commit, message)
+        commit = session.repository.commit(tree, [commit], message)
     end = events.PhaseFinished(phase_id=step.id, tree=tree, commit=commit, **fields)
     session.journal.append(end)
     checkout.publish(session)

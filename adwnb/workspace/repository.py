@@ -1,6 +1,6 @@
 """The user's repository, as a store of trees, commits and refs. Its index and files are only ever read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -87,9 +87,14 @@ class Repository:
         except Failed:
             return ""
 
-    def commit(self, tree: str, parent: str, message: str) -> str:
+    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        options = [part for parent in parents for part in ("-p", parent)]
         text = message.replace("\0", "").strip() + "\n"
-        return self._author("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=text.encode(errors="replace"))
+        return self._author("commit-tree", "--no-gpg-sign", *options, tree, stdin=text.encode(errors="replace"))
+
+    def lacks(self, objects: Sequence[str]) -> set[str]:
+        lines = self.git("cat-file", "--batch-check", stdin="\n".join(objects).encode()).splitlines()
+        return {line.split()[0] for line in lines if line.endswith(" missing")}
 
     def resolve(self, ref: str) -> str | None:
         return self.git.maybe("rev-parse", "--quiet", "--verify", ref)

@@ -15,4 +15,4 @@ def commit_uncommitted(repository: Repository, head: str, head_tree: str) -> tup
         checkout.limits_size = True
         checkout.git("read-tree", head_tree)
         tree = checkout.snapshot()
-    return (head if tree == head_tree else repository.commit(tree, head, "Uncommitted changes")), tree
+    return (head if tree == head_tree else repository.commit(tree, [head], "Uncommitted changes")), tree
