@@ -30,7 +30,8 @@ def pack(session: Session) -> None:
         draft.replace(session.folder / BUNDLE)
     finally:
         draft.unlink(missing_ok=True)
-        repository.git("update-ref", "-d", ref)
+        # Deleting it through git would take a lock that all runs share, and that a kill would leave behind.
+        (repository.git_dir / ref).unlink(missing_ok=True)
 
 
 def unpack(session: Session) -> None:
