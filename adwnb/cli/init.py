@@ -3,6 +3,9 @@
 import json
 from codecs import BOM_UTF8
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from adwnb.cli.options import HERE, Json, Repo
 from adwnb.schema.base import listing, plural
@@ -11,8 +14,29 @@ from adwnb.schema.text import printable
 from adwnb.workspace.repository import Repository
 
 
-def init(repo: Repo = HERE, as_json: Json = False) -> None:
+def init(
+    repo: Repo = HERE,
+    github: Annotated[bool, typer.Option("--github", help="Write a GitHub Actions workflow instead.")] = False,
+    as_json: Json = False,
+) -> None:
     """Detect the checks, run them on HEAD, and write both findings to adwnb.toml. What you have set stays."""
+    (_init_actions if github else _init_checks)(repo, as_json)
+
+
+def _init_actions(repo: Path, as_json: bool) -> None:
+    from adwnb.cli.actions import WORKFLOW_FILE, next_steps, write_workflow
+
+    root = Repository.find(repo).root
+    written = write_workflow(root)
+    if as_json:
+        print(json.dumps({"file": str(root / WORKFLOW_FILE), "written": written}))
+    elif written:
+        print(f"Wrote {WORKFLOW_FILE}. Next:", *next_steps(), sep="\n  - ")
+    else:
+        print(f"{WORKFLOW_FILE} is left as it is. Delete it to get a new one.")
+
+
+def _init_checks(repo: Path, as_json: bool) -> None:
     from adwnb.engine.baseline import trial
     from adwnb.engine.checking import require_checks
     from adwnb.engine.known_secrets import learn_secrets
