@@ -1,0 +1,1 @@
+"""GitHub: its API, and text that is safe to post there."""
