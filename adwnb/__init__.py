@@ -7,12 +7,15 @@ if TYPE_CHECKING:
     from adwnb import gates as gates
     from adwnb.analysis.history import history as history
     from adwnb.api import *  # noqa: F403
+    from adwnb.headless.batch.running import batch as batch
 
 
 def __getattr__(name: str) -> Any:
     """Load the engine on first use, so that `import adwnb` and short commands stay quick."""
     if name == "gates":
         return import_module("adwnb.gates")
+    if name == "batch":
+        return import_module("adwnb.headless.batch.running").batch
     if name == "history":
         return import_module("adwnb.analysis.history").history
     if not name.startswith("_") and name in (api := import_module("adwnb.api")).__all__:
@@ -21,4 +24,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*import_module("adwnb.api").__all__, "gates", "history"]
+    return [*import_module("adwnb.api").__all__, "batch", "gates", "history"]

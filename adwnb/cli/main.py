@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from adwnb.cli import clean, deciding, doctor, flow, init, looking, phase, report, running
+from adwnb.cli import batch, clean, deciding, doctor, flow, init, issues, looking, phase, report, running
 from adwnb.cli.options import HERE, Repo
 from adwnb.schema.errors import AdwnbError, Failed
 from adwnb.schema.text import printable
@@ -22,6 +22,9 @@ app = typer.Typer(
 for _command in (
     running.run,
     running.resume,
+    batch.batch,
+    issues.issue,
+    issues.watch,
     phase.phase,
     phase.command,
     deciding.approve,

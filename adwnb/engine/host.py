@@ -9,7 +9,7 @@ from typing import Any
 
 from adwnb.agents.functions import Function
 from adwnb.engine import asking
-from adwnb.engine.budget import require_budget, spending
+from adwnb.engine.budget import report_spending, require_budget
 from adwnb.engine.checking import check_set, main_sets
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.session import Session
@@ -101,5 +101,5 @@ class CallHost:
                 phase_id=call.phase_id, conversation=call.conversation, command=call.command, usage=usage
             )
             session.journal.append(event)
-        spent = spending(session)
+        spent = report_spending(session)
         self._activity.cost(spent.usd if spent.is_known else None, (session.payer or session).config.limits.usd)

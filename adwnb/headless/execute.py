@@ -7,13 +7,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from adwnb.engine import issue_thread
 from adwnb.engine.launch import VARIABLE, Launch
 from adwnb.engine.opening import DEFAULT_WORKFLOW
 from adwnb.engine.run import Run
 from adwnb.engine.settings import reload_config
 from adwnb.engine.start import open_run, start
+from adwnb.headless.filing import resume_filing
 from adwnb.headless.kernel import running_kernel
 from adwnb.headless.notebooks import Workflow, workflow_of
+from adwnb.headless.parameters import parameters_of
 from adwnb.headless.selection import select
 from adwnb.journal.files import replace_file
 from adwnb.schema.bundled import NOTEBOOKS
@@ -67,6 +70,8 @@ def resume_workflow(
     run.session.approvals = approvals or run.session.approvals
     if reload:
         reload_config(run.session)
+    if run.workflow == issue_thread.DRAFTING_WORKFLOW:
+        return resume_filing(run).state
     return _execute(run, workflow_of(run.folder, run.workflow, run.repo), resuming=True)
 
 
@@ -91,6 +96,7 @@ def _papermill(run: Run, workflow: Workflow, kernel: object) -> Ending | None:
 
     logging.getLogger("papermill").setLevel(logging.ERROR)
     parameters = {"task": run.task, "repo": str(run.repo), "run_id": run.id, "approvals": run.session.approvals}
+    parameters |= parameters_of(run.folder)
     executed = run.folder / f"{Path(workflow.name).name}.ipynb"
     draft = executed.with_name(f".{os.getpid()}.ipynb")
     options: dict[str, Any] = {"km": kernel, "kernel_name": "python3", "language": "python", "progress_bar": False}
@@ -130,4 +136,5 @@ def _conclude(run: Run, ending: Ending | None) -> State:
             if ending[0] != "waiting" or session.record.stopped:
                 session.journal.append(RunStopped(status=ending[0], reason=ending[1]))
             session.write_state()
+            issue_thread.publish(session)
     return run.state

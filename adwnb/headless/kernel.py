@@ -6,9 +6,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
+
+from adwnb.headless.forking import reserved_kernel
 
 
 class _OwnKernel(KernelManager):
@@ -17,6 +20,14 @@ class _OwnKernel(KernelManager):
         # IPython's history is an SQLite file that parallel kernels would queue for.
         argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--HistoryManager.enabled=False"]
         return KernelSpec(argv=argv, display_name="Python 3", language="python")
+
+    async def _async_launch_kernel(self, kernel_cmd: list[str], **kw: Any) -> None:
+        if (fork := reserved_kernel()) is None:
+            await super()._async_launch_kernel(kernel_cmd, **kw)
+            return
+        fork.launch(kernel_cmd[kernel_cmd.index("-f") :], kw["cwd"], kw["env"], kw["stdout"].name)
+        provisioner: Any = self.provisioner
+        provisioner.process, provisioner.pid, provisioner.pgid = fork, fork.pid, fork.pid
 
 
 @contextmanager
