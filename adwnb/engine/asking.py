@@ -1,8 +1,8 @@
 """Asking a person, with the run's lock released for as long as they think."""
 
-from adwnb.engine import steps
+from adwnb.engine import issue_thread, steps
 from adwnb.engine.baseline import failing_tests
-from adwnb.engine.evidence import is_stale, standing_evidence
+from adwnb.engine.request_view import for_display
 from adwnb.engine.session import Session
 from adwnb.journal.decisions import Ballot
 from adwnb.journal.step import Step
@@ -44,18 +44,10 @@ def ask(
     ballot = Ballot.on(session.folder, request)
     if session.approvals == "auto" and not needs_person and ballot.cast("approve", via="auto", by="approvals=auto"):
         session.notice(f"{step.name}: approved automatically.")
+    issue_thread.take_up(session, request)
     decision = ballot.read() or _wait(session, step, request, ballot)
     session.journal.append(ApprovalDecided(phase_id=step.id, request_id=request_id, decision=decision))
     return decision
-
-
-def for_display(session: Session, request: Request) -> Request:
-    if not request.tree:
-        return request
-    diff = session.repository.diff(session.record.start.base_tree, request.tree)
-    evidence = standing_evidence(session, request.tree)
-    stale = [item for item in evidence if is_stale(session, item, request.tree)]
-    return request.model_copy(update={"diff": diff, "evidence": evidence, "stale": stale})
 
 
 def _wait(session: Session, step: Step, request: Request, ballot: Ballot) -> Decision:
@@ -67,10 +59,11 @@ def _wait(session: Session, step: Step, request: Request, ballot: Ballot) -> Dec
     for waiting in step.lineage():
         steps.stop_step(session, waiting, paused)
     session.write_state()
+    issue_thread.publish(session)
     shown = for_display(session, request)
     session.unlock()
     try:
-        with session.worktree.undisturbed(False):
+        with session.worktree.undisturbed(False), issue_thread.listening(session, request):
             current_display().ask(shown, ballot)
     finally:
         moved = session.lock()

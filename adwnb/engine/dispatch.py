@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from adwnb.engine import steps
+from adwnb.engine import issue_thread, steps
 from adwnb.engine.asking import RunMoved
 from adwnb.engine.cursor import Move
 from adwnb.engine.fingerprints import is_built_in
@@ -46,11 +46,17 @@ def _outermost(run: "Run", call: Invocation, cell: Cell | None, waited: Step | N
     try:
         steps.account_for_changes(session)
         step = _after_waiting(session, waited) if waited else _located(run, call, cell)
-        return _replay(session, step, call) if step.end else _execute(run, step, call)
+        if step.end:
+            return _replay(session, step, call)
+        if not any(inner.request for inner in step.family()):  # one that still waits has nothing new to say
+            issue_thread.publish(session)
+        return _execute(run, step, call)
     finally:
         if session.record.position != position:
             with suppress(OSError):
                 session.write_state()
+            if session.record.standing[0] != "running" or not current_launch():  # else the next phase follows at once
+                issue_thread.publish(session)
 
 
 def _located(run: "Run", call: Invocation, cell: Cell | None) -> Step:

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from adwnb.engine import checkout, steps
+from adwnb.engine import checkout, issue_thread, steps
 from adwnb.engine.adoption import adopt
-from adwnb.engine.asking import for_display
 from adwnb.engine.baseline import check_base
 from adwnb.engine.cursor import Cursor
 from adwnb.engine.dry_run import NOTHING_ACCEPTED
@@ -14,6 +13,7 @@ from adwnb.engine.fork import fork, record_present_state, steps_before
 from adwnb.engine.graphs import has_changed
 from adwnb.engine.launch import current_launch
 from adwnb.engine.questions import ask, conversation_of
+from adwnb.engine.request_view import for_display
 from adwnb.engine.rewind import rewind
 from adwnb.engine.sandboxing import settle_sandbox
 from adwnb.engine.session import Session
@@ -55,6 +55,7 @@ class Run:
             checkout.catch_up(session)
             checkout.provide(session)
             session.write_state()
+            issue_thread.announce(session)
             check_base(session)
         return cls(session)
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from adwnb.engine.issue_thread import listening
 from adwnb.engine.start import open_run
 from adwnb.headless.execute import resume_workflow
 from adwnb.journal.decisions import Ballot
@@ -17,7 +18,8 @@ def attend(state: State, repo: Path) -> State:
         if (request := run.request) is None:
             break
         ballot = Ballot.on(run.folder, request)
-        display.ask(request, ballot)
+        with listening(run.session, request):
+            display.ask(request, ballot)
         if ballot.read() is None:
             break
         state = resume_workflow(run.id, repo=repo)
