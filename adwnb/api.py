@@ -13,6 +13,7 @@ from adwnb.example import example_task
 from adwnb.flows.catalogue import flow
 from adwnb.flows.compose import compose
 from adwnb.phases import (
+    address_review,
     analyze,
     approve,
     attempts,
@@ -52,6 +53,7 @@ __all__ = [
     "Review",
     "Run",
     "UsageError",
+    "address_review",
     "analyze",
     "approve",
     "attempts",

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from adwnb.cli import batch, clean, deciding, doctor, flow, init, issues, looking, phase, report, running
+from adwnb.cli.feedback import feedback
 from adwnb.cli.options import HERE, Repo
 from adwnb.schema.errors import AdwnbError, Failed
 from adwnb.schema.text import printable
@@ -22,6 +23,7 @@ app = typer.Typer(
 for _command in (
     running.run,
     running.resume,
+    feedback,
     batch.batch,
     issues.issue,
     issues.watch,

@@ -18,13 +18,16 @@ _APPROVALS_HELP = "Whether approvals ask a person, or pass on record."
 
 
 def run(
-    task: Annotated[str, typer.Argument(help="What should be done, or - to read it from standard input.")],
+    task: Annotated[
+        str, typer.Argument(help="What should be done, an issue's number or URL, or - for standard input.")
+    ],
     workflow: Annotated[str, typer.Option(metavar="NAME|PATH", help="The notebook or flow to run.")] = "sdlc",
     repo: Repo = HERE,
     run_id: Annotated[str | None, typer.Option(metavar="ID", help="Name the run, or take up that one.")] = None,
     new: Annotated[bool, typer.Option("--new", help="Start another run, even if this task has one.")] = False,
     with_changes: Annotated[bool, typer.Option("--with-changes", help="Bring uncommitted files along.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what the agent would do; change nothing.")] = False,
+    pr: Annotated[bool, typer.Option("--pr", help="Push and open a pull request, as for an issue.")] = False,
     approvals: Annotated[Approvals, typer.Option(help=_APPROVALS_HELP)] = "ask",
     as_json: Json = False,
 ) -> None:
@@ -43,6 +46,7 @@ def run(
         new=new,
         with_changes=with_changes,
         dry_run=dry_run,
+        pull_request=pr,
     )
     _conclude(state, repo, as_json)
 

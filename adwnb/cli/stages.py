@@ -10,6 +10,7 @@ from adwnb.cli.pipe import Handover, complain, tell
 from adwnb.engine.piping import PipeCursor
 from adwnb.engine.run import Run
 from adwnb.engine.start import open_run, start
+from adwnb.github.reference import has_task
 from adwnb.journal.runs import find_journal, newest_first
 from adwnb.schema.base import listing, slug
 from adwnb.schema.config import Approvals
@@ -44,7 +45,7 @@ class Stage:
         runs = runs_folder(repository.root)
         if run_id and not new and find_journal(runs, run_id):
             return cls.in_run(run_id, repo, None)
-        last = next((s for s in newest_first(runs) if (s.workflow, s.task) == (PIPE_WORKFLOW, task.strip())), None)
+        last = next((s for s in newest_first(runs) if s.workflow == PIPE_WORKFLOW and has_task(s, task)), None)
         moved = last is not None and last.head_commit != repository.head()[0]
         return cls.on_task(task, repo, run_id, None, new=new or moved, requires=[name])
 

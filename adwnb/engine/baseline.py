@@ -26,7 +26,7 @@ def check_base(session: Session) -> None:
         if name not in record.failing_at_base:
             checks = check_set(session, name)
             result, facts = timed(
-                session, f"base commit: {'; '.join(checks.commands)}", partial(checks.on_base, record.start.task)
+                session, f"base commit: {'; '.join(checks.commands)}", partial(checks.on_base, record.start.brief)
             )
             session.journal.append(BaseChecked(**facts))
             if not record.start.parent:

@@ -132,7 +132,7 @@ class AgentCall:
         session, order = self._session, self._order
         return Turn(
             run_id=session.run_id,
-            task=session.record.start.task,
+            task=session.record.start.brief,
             command=order.command,
             arguments=[argument_text(argument) for argument in order.arguments],
             previous=order.previous,

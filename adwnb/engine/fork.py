@@ -19,6 +19,8 @@ _NOT_ABOUT_THE_FORK = (
     events.PhaseBound,
     events.PhaseAdopted,
     events.Forked,
+    events.Pushed,
+    events.PullRequestOpened,
     events.RunStopped,
     events.PhasesSuperseded,
 )

@@ -11,16 +11,19 @@ from adwnb.agents.registry import load_backend
 from adwnb.engine.checking import require_checks
 from adwnb.engine.launch import current_launch
 from adwnb.engine.settings import completed
+from adwnb.github.reference import has_task, reference_in
+from adwnb.github.remote import Remote
+from adwnb.github.task import client_for, read_issue
 from adwnb.journal.journal import Journal
 from adwnb.journal.runs import find_journal, newest_first, open_journal
 from adwnb.schema.base import listing, short
 from adwnb.schema.config import Approvals, Config
 from adwnb.schema.config_file import load_config, runs_folder
 from adwnb.schema.errors import Failed, UsageError
-from adwnb.schema.events import RunStarted
-from adwnb.schema.masking import mask
+from adwnb.schema.events import IssueTask, RunStarted
 from adwnb.schema.state import title
 from adwnb.ui.displays import current_display
+from adwnb.workspace.git import Git
 from adwnb.workspace.places import project_home
 from adwnb.workspace.repository import Repository
 from adwnb.workspace.uncommitted import commit_uncommitted
@@ -69,8 +72,15 @@ class Opening:
         return journal
 
     def _has_task(self, start: RunStarted) -> bool:
-        """A value in the task may have become a known secret since."""
-        return mask(start.task) == self._task
+        return has_task(start, self._task)
+
+    def _issue(self) -> tuple[int, IssueTask] | tuple[None, None]:
+        if (reference := reference_in(self._task)) is None:
+            return None, None
+        github = client_for(self._repository.root, reference)
+        if not self._dry_run:
+            Remote(self._repository.root)  # so that its lack is found before a model is paid
+        return reference.number, read_issue(github, reference.number)
 
     def _newest(self) -> Journal | None:
         kind = self._workflow, self._dry_run
@@ -90,17 +100,22 @@ class Opening:
     def _begin(self, run_id: str) -> Journal:
         repository = self._repository
         config, head = load_config(repository.root), repository.head()
+        number, issue = self._issue()
+        task = f"#{number} {issue.title}" if issue else self._task
         base_commit, base_tree = commit_uncommitted(repository, *head) if self._with_changes else head
         event = RunStarted(
             run_id=run_id,
-            task=self._task,
+            task=task,
             workflow=self._workflow,
             approvals=self._approvals,
             config=self._usable(completed(config, repository, base_tree)),
             head_commit=head[0],
             base_commit=base_commit,
             base_tree=base_tree,
-            branch_name=free_branch(repository, self._task, run_id),
+            branch_name=free_branch(repository, task, run_id),
+            base_branch=Git(repository.root)("branch", "--show-current") or None,
+            issue_number=number,
+            issue=issue,
             dry_run=self._dry_run,
         )
         try:

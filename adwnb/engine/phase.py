@@ -15,6 +15,7 @@ from adwnb.engine.baseline import failing_tests
 from adwnb.engine.call import AgentCall, Order
 from adwnb.engine.fork import fork, steps_before
 from adwnb.engine.invocation import AgentOptions, Invocation
+from adwnb.engine.rewind import require_unpushed
 from adwnb.engine.stored import load, store
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Decision, Subject
@@ -139,6 +140,7 @@ class Phase:
 
     def reset(self, tree: str, commit: str) -> None:
         """Put the worktree at `tree` and the branch at `commit`. What was there is kept under a ref."""
+        require_unpushed(self._session.record, "replace its commits")
         self.once("reset", lambda: steps.reset_tree(self._session, self._step, tree, commit))
 
     def fork(self, name: str) -> "Run":

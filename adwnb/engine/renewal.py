@@ -16,7 +16,8 @@ def is_outdated(record: Record, step: Step, *, in_order: bool) -> bool:
             for other in record.top
             if other.ended_at > step.ended_at and not (other.start.concludes or other.start.observes)
         ]
-        return bool(since or reloaded or record.stopped)
+        asked = record.pull_request_wanted_at > step.ended_at
+        return bool(since or reloaded or asked or record.stopped or step.start.inherited)
     if not (step.evidence or step.rejected_by):
         return False
     if reloaded and step.rejected_by and step is record.order[-1]:

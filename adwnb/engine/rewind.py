@@ -6,6 +6,7 @@ from adwnb.journal.record import Record
 from adwnb.journal.step import Step
 from adwnb.journal.views import write_plan
 from adwnb.schema.base import listing, short
+from adwnb.schema.errors import UsageError
 from adwnb.schema.events import PhasesSuperseded
 
 
@@ -18,7 +19,17 @@ def undone_by_rewind(record: Record, target: Step) -> list[Step]:
     return steps[first:]
 
 
+def require_unpushed(record: Record, what: str) -> None:
+    """Others may have fetched what was pushed, so from then on a run only grows."""
+    if record.pushed:
+        raise UsageError(
+            f"The branch {record.pushed.branch} is pushed, so the run cannot {what}. "
+            "Add further steps, or go another way in run.fork(at=PHASE)."
+        )
+
+
 def rewind(session: Session, target: Step, reason: str, spared: tuple[Step, ...] = ()) -> None:
+    require_unpushed(session.record, f"go back to {target.name} ({reason})")
     undone = [step for step in undone_by_rewind(session.record, target) if step not in spared]
     tree = undone[0].start.tree
     kept = checkout.keep(session, session.record.tree) if any(step.wrote for step in undone) else None

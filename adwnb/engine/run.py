@@ -40,7 +40,7 @@ class Run:
         self.session = session
         self.cursor = Cursor(session.record, self._changed_command, opened=opened)
         self.id = session.run_id
-        self.task = session.record.start.task
+        self.task = session.record.start.brief
         self.workflow = session.record.start.workflow
         self.repo: Path = session.repository.root
         self.folder: Path = session.folder

@@ -9,10 +9,12 @@ from adwnb.agents.functions import by_name
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.opening import Opening
 from adwnb.engine.portable import unpack
+from adwnb.engine.pull_request import require_github, want_pull_request
 from adwnb.engine.run import Run
 from adwnb.engine.session import Session
 from adwnb.engine.settings import changed_config, reload_config
 from adwnb.engine.toolset import check_policies
+from adwnb.github.reference import reference_in
 from adwnb.journal.runs import checked_run_id, note_lab_notebook, open_journal
 from adwnb.schema.config import Approvals
 from adwnb.schema.config_file import runs_folder
@@ -37,6 +39,7 @@ def start(
     dry_run: bool = False,
     baseline: bool = True,
     tools: Sequence[Callable[..., Any]] | None = (),
+    pull_request: bool = False,
 ) -> Run:
     """Start a run on `task`, or go on with the newest one of this task and workflow.
 
@@ -44,10 +47,16 @@ def start(
     along what is not committed. `requires` names slash commands that must exist. A `dry_run` shows what the
     agent would do, and changes nothing. `tools` are functions that agents may call; None leaves them to a notebook.
     A run that only investigates can do without the `baseline`, which is the checks' result on the base commit.
+    A task such as `12`, `#12` or a URL is that GitHub issue, and ends in a pull request. `pull_request` asks for one
+    for any task.
     """
     text, repository = _checked_task(task), Repository.find(repo)
     learn_secrets(repository)
-    _check_parameters(approvals, new=new, with_changes=with_changes, dry_run=dry_run, baseline=baseline)
+    _check_parameters(
+        approvals, new=new, with_changes=with_changes, dry_run=dry_run, baseline=baseline, pull_request=pull_request
+    )
+    if pull_request and not reference_in(text):
+        require_github(repository.root)
     functions = by_name(tools or ())
     _check_commands(repository, requires)
     run_id = None if run_id in (None, "") else checked_run_id(run_id)
@@ -55,6 +64,8 @@ def start(
     session = Session(repository, opening.launched(run_id) or opening.journal(run_id, new=new), approvals)
     if opening.resumed:
         _take_up(session)
+    if pull_request:
+        want_pull_request(session)
     session.functions, session.wants_baseline = functions, baseline
     if tools is not None:
         check_policies(session)

@@ -13,7 +13,7 @@ class CallView:
     def __init__(self, session: Session, step: Step, call: CallStarted) -> None:
         self._session, self._step, self._call = session, step, call
         self.id = session.run_id
-        self.task = session.record.start.task
+        self.task = session.record.start.brief
         self.worktree: Path = session.worktree.path
         self.tree_before = self._with_others_work(call.tree)
 

@@ -59,7 +59,8 @@ class WriteLimits:
             for path, entry in withheld.items()
             if entry["last"] == attempt or entry.get("agreed") or path in claimed
         ]
-        task = self.session.record.start.task
+        start = self.session.record.start
+        task = start.issue.vouched if start.issue else start.task
         asked = [path for path in wanted if withheld[path]["first"] < attempt or _names(task, path)]
         for path in sorted(set(wanted) - set(asked)):
             report.check(path, False, _PROTECTED)

@@ -55,11 +55,14 @@ class PullRequest(Frozen):
     url: str
     state: str
     head: str
+    body: str
 
     @classmethod
     def read(cls, data: Json) -> Self:
-        head = data["head"]["ref"]
-        return cls(number=data["number"], title=data["title"], url=data["html_url"], state=data["state"], head=head)
+        head, body = data["head"]["ref"], data["body"] or ""
+        return cls(
+            number=data["number"], title=data["title"], url=data["html_url"], state=data["state"], head=head, body=body
+        )
 
 
 class Remark(Frozen):

@@ -41,6 +41,7 @@ def run_workflow(
     new: bool = False,
     with_changes: bool = False,
     dry_run: bool = False,
+    pull_request: bool = False,
 ) -> State:
     """Start or take up the run of `task`, and execute the workflow's notebook as far as it goes."""
     chosen = select(str(task), workflow, Repository.find(repo).root, run_id=run_id, new=new, dry_run=dry_run)
@@ -57,6 +58,7 @@ def run_workflow(
         dry_run=dry_run,
         baseline=found.has_checks,
         tools=None,
+        pull_request=pull_request,
     )
     found.keep_in(run.folder)
     return _execute(run, found, resuming=False)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from adwnb.github.reference import has_task
 from adwnb.headless.notebooks import Workflow, find_workflow, flow_source, workflow_of
 from adwnb.journal.runs import newest_first, open_journal
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import UsageError
 from adwnb.schema.events import RunStarted
-from adwnb.schema.masking import mask
 from adwnb.ui.displays import current_display
 
 
@@ -24,7 +24,7 @@ def select(task: str, reference: str, root: Path, *, run_id: str | None, new: bo
     name = found.name if isinstance(found, Workflow) else reference
 
     def is_meant(start: RunStarted) -> bool:
-        if (mask(start.task), start.dry_run) != (mask(task.strip()), dry_run) or start.parent:
+        if not has_task(start, task) or start.dry_run != dry_run or start.parent:
             return False
         source = flow_source(runs / start.run_id)
         return bool(source) and run_id in (None, start.run_id) and (source == reference or start.workflow == name)

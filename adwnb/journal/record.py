@@ -34,6 +34,9 @@ class Record:
         """By conversation."""
         self.attempts: list[str] = []
         """The forks that spend this run's budget."""
+        self.pull_request_wanted_at = 0
+        self.pushed: events.Pushed | None = None
+        self.pull_request: events.PullRequestOpened | None = None
         self.tokens = 0
         self.known_usd = 0.0
         self.cost_is_known = True
@@ -72,6 +75,10 @@ class Record:
         """Whether the last finished step that changed the tree was a person's."""
         writers = [step for step in self.live if step.wrote and step.end]
         return bool(writers) and max(writers, key=lambda step: step.wrote_at).is_hand_edit
+
+    @property
+    def wants_pull_request(self) -> bool:
+        return bool(self.start.issue or self.pull_request_wanted_at or self.pushed)
 
     @property
     def sandbox_waived(self) -> bool:
@@ -142,6 +149,12 @@ class Record:
                 self.failing_at_base[event.check] = [test.id for test in event.tests if test.outcome == "failed"]
             case events.SandboxChosen():
                 self.sandbox = event
+            case events.PullRequestWanted():
+                self.pull_request_wanted_at = self.position
+            case events.Pushed():
+                self.pushed = event
+            case events.PullRequestOpened():
+                self.pull_request = event
             case events.RunStopped():
                 self.stopped = event
             case events.PhasesSuperseded():

@@ -26,6 +26,7 @@ def state_of(journal: Journal, worktree: Path) -> State:
         worktree=str(worktree),
         plan_file=str(journal.folder / PLAN_FILE) if latest_text(record, "plan") else None,
         cost_usd=record.cost_usd,
+        pull_request_url=record.pull_request.url if record.pull_request else None,
     )
 
 

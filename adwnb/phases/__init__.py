@@ -1,6 +1,7 @@
 """The built-in phases, one file each."""
 
 from adwnb.phases import refresh
+from adwnb.phases.address_review import address_review
 from adwnb.phases.analyze import analyze
 from adwnb.phases.approve import approve
 from adwnb.phases.attempts import attempts
@@ -18,6 +19,7 @@ from adwnb.phases.verify import verify
 refresh.register()
 
 __all__ = [
+    "address_review",
     "analyze",
     "approve",
     "attempts",

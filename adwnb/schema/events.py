@@ -31,6 +31,16 @@ class Stamped(Frozen):
     at: datetime = Field(default_factory=now)
 
 
+class IssueTask(Frozen):
+    """An issue as it was when the run began. `text` is for agents; `vouched` is what people with write access wrote."""
+
+    slug: str
+    url: str
+    title: str
+    text: str
+    vouched: str
+
+
 class RunStarted(Stamped):
     """`base_commit` is `head_commit`, or a commit on it with the uncommitted changes that were brought along."""
 
@@ -45,10 +55,21 @@ class RunStarted(Stamped):
     base_commit: str
     base_tree: str
     branch_name: str
+    base_branch: str | None = None
     issue_number: int | None = None
+    issue: IssueTask | None = None
     parent: str | None = None
     fork_name: str | None = None
     dry_run: bool = False
+
+    @property
+    def brief(self) -> str:
+        """The task as agents get it. Of an issue, `task` has only the number and the title."""
+        return self.issue.text if self.issue else self.task
+
+
+class PullRequestWanted(Stamped):
+    type: Literal["pull_request_wanted"] = "pull_request_wanted"
 
 
 class ConfigReloaded(Stamped):
@@ -253,6 +274,19 @@ class ApprovalDecided(InPhase):
     decision: Decision
 
 
+class Pushed(InPhase):
+    type: Literal["pushed"] = "pushed"
+    remote: str
+    branch: str
+    commit: str
+
+
+class PullRequestOpened(InPhase):
+    type: Literal["pull_request_opened"] = "pull_request_opened"
+    number: int
+    url: str
+
+
 class Logged(InPhase):
     type: Literal["logged"] = "logged"
     facts: dict[str, Any]
@@ -281,6 +315,9 @@ Event = Annotated[
     | ChecksRan
     | ApprovalRequested
     | ApprovalDecided
+    | PullRequestWanted
+    | Pushed
+    | PullRequestOpened
     | Logged,
     Field(discriminator="type"),
 ]

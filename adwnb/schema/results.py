@@ -63,12 +63,14 @@ class Shipment(Result):
     branch_name: str
     commit: str
     changed_files: list[str]
+    pull_request_url: str | None = None
 
     def evidence(self) -> Evidence:
         return Evidence(kind="outcome", subject="ship", tree=self.tree, holds=True)
 
     def text(self) -> str:
-        return f"Shipped to the branch {self.branch_name} at {short(self.commit)}: {', '.join(self.changed_files)}"
+        text = f"Shipped to the branch {self.branch_name} at {short(self.commit)}: {', '.join(self.changed_files)}"
+        return f"{text}\nPull request: {self.pull_request_url}" if self.pull_request_url else text
 
 
 class Outcome(Result):

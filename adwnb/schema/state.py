@@ -23,12 +23,14 @@ class State(Shown):
     worktree: str
     plan_file: str | None
     cost_usd: float | None
+    pull_request_url: str | None = None
 
     def __str__(self) -> str:
         facts = {
             "task": title(self.task),
             "phase": self.phase,
             "branch": self.branch_name,
+            "PR": self.pull_request_url,
             "worktree": self.worktree,
             "plan": self.plan_file,
             "cost": money(self.cost_usd),
