@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from adwnb.github import transport
 from adwnb.testing import ScriptedModel
-from tests.project import honest_script, make_repo
+from adwnb.testing.github import FakeGitHub
+from tests.project import git, honest_script, make_repo
 
 # A shell that starts pytest in the background has it ignore Ctrl-C, and child processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -50,3 +52,19 @@ def embedded_model(clean_environment, monkeypatch):
     for name in OUTER_ENV:
         if name.startswith(("HF_HUB_", "HF_ENDPOINT", "SSL_CERT_")):
             monkeypatch.setenv(name, OUTER_ENV[name])
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    monkeypatch.setattr(transport, "PAUSES", (0, 0, 0))
+    with FakeGitHub() as fake:
+        for name, value in fake.env.items():
+            monkeypatch.setenv(name, value)
+        yield fake
+
+
+@pytest.fixture
+def remote(repo, tmp_path):
+    git(tmp_path, "clone", "-q", "--bare", str(repo), "remote.git")
+    git(repo, "remote", "add", "origin", str(tmp_path / "remote.git"))
+    return tmp_path / "remote.git"

@@ -125,7 +125,7 @@ def _attempt(session: Session, action: Callable[[IssueThread], None]) -> None:
         return
     try:
         action(IssueThread(session))
-    except (AdwnbError, OSError) as error:
+    except Exception as error:  # whatever a proxy or an outage answers with
         if session.folder not in _failed_at:
             session.notice(
                 f"The run goes on without its issue, #{session.record.start.issue_number}: {error}", "warning"

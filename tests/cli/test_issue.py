@@ -3,19 +3,14 @@ import json
 import pytest
 
 from adwnb.headless.filing import IssueDraft, file_issue
-from adwnb.testing.github import FakeGitHub
 from tests.project import cli, commit
 
 DRAFT = {"title": "add() subtracts", "body": "`add(2, 3)` is -1.", "labels": ["bug"]}
 
 
-@pytest.fixture
-def hub(monkeypatch, model):
+@pytest.fixture(autouse=True)
+def drafts(model):
     model.script["interpret_issue"] = [DRAFT, DRAFT | {"title": "Make add() add"}]
-    with FakeGitHub() as fake:
-        for name, value in fake.env.items():
-            monkeypatch.setenv(name, value)
-        yield fake
 
 
 def test_the_revised_draft_is_filed_once_it_is_approved(repo, hub, model):

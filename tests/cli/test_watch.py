@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import socket
 import subprocess
 import threading
@@ -12,26 +13,10 @@ from urllib.request import Request, urlopen
 import psutil
 import pytest
 
-from adwnb.testing.github import FakeGitHub
 from tests.conftest import OUTER_ENV
 from tests.project import ADWNB, TASK, cli, git, notebook
 
 WATCH = "watch", "--label", "adwnb", "--once"
-
-
-@pytest.fixture
-def remote(repo, tmp_path):
-    git(tmp_path, "clone", "-q", "--bare", repo, "remote.git")
-    git(repo, "remote", "add", "origin", tmp_path / "remote.git")
-    return tmp_path / "remote.git"
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    with FakeGitHub() as fake:
-        for name, value in fake.env.items():
-            monkeypatch.setenv(name, value)
-        yield fake
 
 
 @pytest.fixture
@@ -101,6 +86,21 @@ def test_a_killed_watchers_run_is_resumed_and_a_bad_run_stops_no_other(repo, hub
     assert done.returncode == 2
     assert "Issue #1" in done.stderr
     assert "Run issue-2: accepted" in done.stdout
+
+
+@pytest.mark.slow
+def test_ctrl_c_ends_the_watcher_and_not_just_its_run(repo, hub, model, brief):
+    hub.add_issue(TASK, labels=["adwnb"])
+    asked, over = threading.Event(), threading.Event()
+    model.script["classify_issue"] = [lambda request: (asked.set(), over.wait(60), "")[-1]]
+    with subprocess.Popen([ADWNB, "watch", "--label", "adwnb", *brief], cwd=repo) as watcher:
+        try:
+            assert asked.wait(60)
+            watcher.send_signal(signal.SIGINT)
+            assert watcher.wait(15) == 130
+        finally:
+            over.set()
+            watcher.kill()
 
 
 @pytest.mark.slow

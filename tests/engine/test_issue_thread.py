@@ -4,19 +4,13 @@ import pytest
 
 import adwnb as adw
 from adwnb.engine import issue_thread
-from adwnb.github import transport
 from adwnb.schema.errors import Paused, Rejected
-from adwnb.testing.github import FakeGitHub
 from tests.project import TASK, events
 
 
-@pytest.fixture
-def hub(monkeypatch, model):
-    with FakeGitHub() as fake:
-        for name, value in fake.env.items():
-            monkeypatch.setenv(name, value)
-        fake.add_issue(TASK)
-        yield fake
+@pytest.fixture(autouse=True)
+def issue(hub, model):
+    hub.add_issue(TASK)
 
 
 def planned(repo, run_id="one"):
@@ -66,7 +60,6 @@ def test_a_comment_decides_one_request(repo, hub):
 
 
 def test_an_outage_fails_no_run_and_the_issue_catches_up(repo, hub, monkeypatch, capsys):
-    monkeypatch.setattr(transport, "PAUSES", ())
     run = adw.start("#1", repo=repo, run_id="one", baseline=False)
     with monkeypatch.context() as outage:
         outage.setattr(hub, "respond", lambda *request: (502, {}, {}))
