@@ -79,6 +79,8 @@ class Turn:
     worktree: Path
     conversation: Conversation
     host: Host
+    repo: Path | None = None
+    """The user's checkout, which unlike the worktree has the remotes."""
 
 
 class Backend(Protocol):

@@ -133,6 +133,7 @@ class AgentCall:
         return Turn(
             run_id=session.run_id,
             task=session.record.start.brief,
+            repo=session.repository.root,
             command=order.command,
             arguments=[argument_text(argument) for argument in order.arguments],
             previous=order.previous,

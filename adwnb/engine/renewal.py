@@ -35,7 +35,8 @@ def _was_overtaken(record: Record, step: Step) -> bool:
     if edited_at <= step.ended_at:
         return False
     before = [other for other in following if step.ended_at < other.started_at < edited_at and not other.replaces]
-    since = [inner for other in following for inner in other.family() if inner.started_at > edited_at]
+    judges = [*following, *(other for other in order if other.aside)]
+    since = [inner for other in judges for inner in other.family() if inner.started_at > edited_at]
     return not (any(_moved_on(step, other) for other in before) or any(_confirms(step, other) for other in since))
 
 

@@ -69,6 +69,7 @@ class FakeGitHub(GitHubServer):
     ) -> None:
         """`on` has a path, a line and a text for each comment on a line."""
         self.reviews[number].append(review := self._post(author, body, state=state))
+        del review["created_at"], review["updated_at"]
         for path, line, text in on:
             place = {"path": path, "line": line, "original_line": line, "pull_request_review_id": review["id"]}
             self.review_comments[number].append(self._post(author, text, **place))
@@ -95,10 +96,7 @@ class FakeGitHub(GitHubServer):
 
     def _about_issues(self, request: Exchange, route: list[str | int]) -> Any:
         body, query = request.body, request.query
-        as_issues = {
-            n: pull | {"labels": [], "pull_request": {"url": pull["html_url"]}} for n, pull in self.pulls.items()
-        }
-        issues = self.issues | as_issues
+        issues = self.issues | {number: _as_issue(pull) for number, pull in self.pulls.items()}
         match route:
             case ["GET"]:
                 wanted = [{"name": name} for name in query.get("labels", "").split(",") if name]
@@ -152,3 +150,8 @@ class FakeGitHub(GitHubServer):
 def _listed(items: dict[int, Json], query: dict[str, str]) -> list[Json]:
     numbers = sorted(items, reverse=query.get("direction") != "asc")
     return [items[number] for number in numbers if query.get("state", "open") in ("all", items[number]["state"])]
+
+
+def _as_issue(pull: Json) -> Json:
+    shared = {name: value for name, value in pull.items() if name not in ("head", "base")}
+    return shared | {"labels": [], "pull_request": {"url": pull["html_url"]}}

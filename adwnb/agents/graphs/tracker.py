@@ -35,7 +35,7 @@ class GitHubTracker:
 def tracker_for(turn: Turn) -> Tracker | None:
     """None without a token, or where the project is not on GitHub."""
     try:
-        return GitHubTracker(GitHub.of(turn.worktree))
+        return GitHubTracker(GitHub.of(turn.repo or turn.worktree))
     except UsageError:
         return None
 
