@@ -92,8 +92,7 @@ def announce(session: Session) -> None:
 
 def publish(session: Session) -> None:
     """Never fails the run. After an outage, only a run that has come to a halt tries again at once."""
-    quiet = time.monotonic() < _failed_at.get(session.folder, -_QUIET_SECONDS) + _QUIET_SECONDS
-    if not (quiet and session.record.standing[0] == "running"):
+    if not (_failed_lately(session) and session.record.standing[0] == "running"):
         _attempt(session, IssueThread.publish)
 
 
@@ -126,10 +125,12 @@ def _attempt(session: Session, action: Callable[[IssueThread], None]) -> None:
     try:
         action(IssueThread(session))
     except Exception as error:  # whatever a proxy or an outage answers with
-        if session.folder not in _failed_at:
+        if not _failed_lately(session):
             session.notice(
                 f"The run goes on without its issue, #{session.record.start.issue_number}: {error}", "warning"
             )
         _failed_at[session.folder] = time.monotonic()
-    else:
-        _failed_at.pop(session.folder, None)
+
+
+def _failed_lately(session: Session) -> bool:
+    return session.folder in _failed_at and time.monotonic() - _failed_at[session.folder] < _QUIET_SECONDS

@@ -20,7 +20,7 @@ WATCH = "watch", "--label", "adwnb", "--once"
 
 
 @pytest.fixture
-def brief(tmp_path):
+def brief(tmp_path, remote):
     return "--workflow", notebook(tmp_path / "brief.ipynb", "adw.classify(run)", "run.finish()")
 
 

@@ -9,7 +9,7 @@ from tests.project import TASK, events
 
 
 @pytest.fixture(autouse=True)
-def issue(hub, model):
+def issue(hub, remote, model):
     hub.add_issue(TASK)
 
 
