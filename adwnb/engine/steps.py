@@ -6,6 +6,7 @@ from typing import Any
 
 from adwnb.engine import checkout
 from adwnb.engine.session import Session
+from adwnb.github.markdown import closing_nothing
 from adwnb.journal.step import HAND_EDIT, Step
 from adwnb.journal.views import write_plan
 from adwnb.schema import events
@@ -26,7 +27,7 @@ def close_step(session: Session, step: Step, tree: str, message: str, **fields: 
     """End the step, with a commit if it changed the tree."""
     record, commit = session.record, session.record.commit
     if (step.wrote or tree != record.tree) and tree != record.commit_trees[commit]:
-        commit = session.repository.commit(tree, [commit], message)
+        commit = session.repository.commit(tree, [commit], closing_nothing(message))
     end = events.PhaseFinished(phase_id=step.id, tree=tree, commit=commit, **fields)
     session.journal.append(end)
     checkout.publish(session)

@@ -1,6 +1,5 @@
 """Holding an agent to the files that it may write, judged on trees."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from adwnb.engine import asking, checkout
 from adwnb.engine.protection import protected_changes
 from adwnb.engine.session import Session
 from adwnb.engine.view import CallView
+from adwnb.github.markdown import fenced
 from adwnb.journal.conversation import Conversation
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Decision
@@ -109,9 +109,8 @@ class WriteLimits:
         for path in paths:
             proposed = repository.overlay(proposed, self._withheld[path]["tree"], [path])
         diff = clip(repository.diff(self.view.tree_before, proposed), 200_000)
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", diff))])
         prompt = f"May the agent change {listing(paths)}? Protected files steer agents and judge their work."
-        text = f"{fence}diff\n{diff}{fence}"
+        text = fenced(diff, "diff")
         decision = asking.ask(
             self.session, self.step, proposed, "question", prompt, text, needs_person=True
         ).unless_rejected()

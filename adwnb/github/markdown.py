@@ -13,6 +13,14 @@ _LINKING = re.compile(r"[@#](?=\w)|\bGH-(?=\d)|:(?=//|[a-z0-9_+-]+:)|\bwww(?=\.)
 _MARKUP = re.compile(r"[\\`*_\[\]~|#]|^[-+=]|(?<=\d)[.)](?=\s)", re.M)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>$</span>"})
 _FENCE = re.compile(r"^(`{3,})([^`\n]*)$", re.M)
+_CLOSING = re.compile(
+    r"\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?=[\w./-]*#\d|GH-\d|https?://\S+/issues/\d)", re.I
+)
+
+
+def closing_nothing(message: str) -> str:
+    """For a commit message: only the pull request says which issue a merge closes."""
+    return _CLOSING.sub(r"\1 issue ", message)
 
 
 def unlinked(text: str) -> str:

@@ -8,7 +8,7 @@ import adwnb as adw
 from adwnb.journal.decisions import Ballot
 from adwnb.ui.displays import displaying
 from adwnb.ui.plain import PlainDisplay
-from tests.project import BUGGY, FIXED, TASK, change, events, put, write
+from tests.project import BUGGY, FIXED, TASK, change, events, git, put, write
 
 APPROVED = {"summary": "fine", "approved": True}
 BLOCKED = {"summary": "no", "approved": False, "findings": [{"severity": "blocking", "summary": "add a docstring"}]}
@@ -177,3 +177,10 @@ def test_an_edit_of_the_plan_file_counts_at_any_prompt(repo, model):
     plan = adw.plan(run)
     with displaying(Person(in_kernel=False)):
         assert adw.approve(run, plan).plan == "My own plan\n"
+
+
+def test_an_agents_commit_message_closes_no_issue(repo, model):
+    model.script["implement"][-1]["commit_message"] = "Mend add\n\nFixes #9, closes: o/r#3"
+    run = adw.start(TASK, repo=repo)
+    adw.build(run)
+    assert git(repo, "log", "-1", "--format=%b", run.state.branch_name) == "Fixes issue #9, closes issue o/r#3"
