@@ -41,7 +41,7 @@ def jobs_of(tasks: list[Task], workflow: Workflow, approvals: Approvals, name: s
         if (asked := values.pop("approvals", approvals)) not in get_args(Approvals):
             raise UsageError(f"{task.place}: approvals must be 'ask' or 'auto', not {asked!r}.")
         named = values.pop("run_id", None)
-        derived = "b" + digest(name, workflow.name, task.text, json.dumps(values, sort_keys=True))[:11]
+        derived = "b" + digest(name, workflow.name, task.text, values)[:11]
         run_id = checked_run_id(named or derived)
         job = Job(run_id=run_id, task=task.text, parameters=values, approvals=asked, workflow=workflow)
         if (first := jobs.setdefault(run_id, job)) != job:

@@ -68,7 +68,9 @@ def open_pool(repo: Path, budget: float, tally: Tally, leftovers: Sequence[Path]
     env.pop("JPY_SESSION_NAME", None)
     with (
         _answering(purse.socket, tally),
-        subprocess.Popen(argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as parent,
+        subprocess.Popen(
+            argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        ) as parent,
     ):
         pool = Pool(parent)
         try:

@@ -66,7 +66,9 @@ class Batch:
         self._budget, self._runs = budget or limit, runs_folder(root)
         found = find_workflow(workflow, root)
         found.require_runnable()
-        self._jobs = jobs_of(_labelled(root, str(label)) if tasks is None else read_tasks(tasks), found, approvals, name)
+        self._jobs = jobs_of(
+            _labelled(root, str(label)) if tasks is None else read_tasks(tasks), found, approvals, name
+        )
         self._rows = {job.run_id: row_of(job, self._runs) for job in self._jobs}
         self._spent = {job.run_id: spent_by(self._runs, job.run_id) for job in self._jobs}
 
@@ -91,7 +93,8 @@ class Batch:
         if scheduler:
             from adwnb.headless.batch.cluster import open_cluster
 
-            with open_cluster(scheduler, self._repository, self._budget, self._spent) as cluster:
+            branches = [row.branch_name for row in self.rows if row.branch_name and row.status not in _FINAL]
+            with open_cluster(scheduler, self._repository, self._budget, self._total, branches) as cluster:
                 yield cluster, len(self._jobs)
         else:
             with open_pool(self._repository.root, self._budget, self._tally) as pool:
