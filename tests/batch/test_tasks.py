@@ -53,6 +53,7 @@ def test_a_bad_list_is_refused_with_its_cause(jobs):
         "task,code\n,b\n": "line 2 has no text",
         'task\n"a\nb\n': "line 2: a quoted cell is not closed",
         "task,run_id\na,x\nb,x\n": "an earlier row is run x",
+        "task,rounds\na,1\nTotal,1\n": "line 3: 'Total' looks like a sum",
         "title\na\n": "no column `task`",
         "task\n": "no tasks",
         '{"task": "a"}\n{': "line 2 is not JSON",

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ Tasks = str | Path | Iterable[Any]
 _Row = tuple[str, Iterable[tuple[object, Any]]]
 # A sheet of one column is saved with no separator, so its commas or semicolons may be unquoted text.
 _SEPARATORS = "\x1f,;\t|"
+_NO_TASK = re.compile(r"(grand |sub)?totals?:?|```", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ def _task(place: str, cells: Iterable[tuple[object, Any]]) -> Task | None:
     text = values.pop("task", None)
     if type(text) not in (str, int):
         raise UsageError(f"{place} has no text under `task`. Say what should be done, or remove it.")
+    if _NO_TASK.fullmatch(str(text)):
+        raise UsageError(f"{place}: {text!r} looks like a sum or markup, not a task. Remove the row.")
     return Task(str(text), values, place)
 
 
