@@ -1,5 +1,6 @@
 import json
 import signal
+import socket
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ from tests.batch.project import (
     times_shipped,
     until,
 )
-from tests.project import bash, commit, git
+from tests.project import bash, cli, commit, git
 
 
 def test_a_shallow_checkout_is_cloned_with_its_settings_and_without_its_secrets(repo, tmp_path):
@@ -84,3 +85,14 @@ def test_a_budget_and_ctrl_c_reach_the_workers_and_the_run_goes_on_after_each(tm
             process.communicate(timeout=30)
         assert (process.returncode, alive(descendants(worker))) == (130, [])
         assert (batch(repo, numbered(1), "--scheduler", address)[0], len(model.requests)) == (0, 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", ["tcp", "tpc"])
+def test_a_wrong_address_gets_one_line(tmp_path, scheme):
+    repo = project(tmp_path)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        done = cli(repo, *arguments(repo, numbered(1), "--scheduler", f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"))
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+    assert "No dask scheduler answers" in done.stderr

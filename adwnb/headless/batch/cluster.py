@@ -80,9 +80,11 @@ def open_cluster(
 ) -> Iterator[Cluster]:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise UsageError("A scheduler needs dask. Install it with `pip install 'adwnb[cluster]'`.") from None
     try:
+        get_address_host_port(address)  # a client made with a malformed one cannot be closed
         client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise UsageError(f"No dask scheduler answers at {address} ({error}). Give it as tcp://HOST:8786.") from None

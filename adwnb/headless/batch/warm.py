@@ -100,6 +100,7 @@ class _Workers:
 def _warm_up() -> None:
     # jsonschema loads this grammar, for a format that notebooks do not use, and that takes over a second.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or the kernel's debugger prints advice on import
     for name in _IMPORTS:
         import_module(name)
     gc.collect()
