@@ -80,7 +80,7 @@ def open_cluster(
 ) -> Iterator[Cluster]:
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise UsageError("A scheduler needs dask. Install it with `pip install 'adwnb[cluster]'`.") from None
     try:
