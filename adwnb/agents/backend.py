@@ -81,6 +81,8 @@ class Turn:
     host: Host
     repo: Path | None = None
     """The user's checkout, which unlike the worktree has the remotes."""
+    tier: Tier | None = None
+    """None if the model was asked for by name."""
 
 
 class Backend(Protocol):

@@ -49,6 +49,7 @@ class Order:
     continues: CallStarted | None
     graph: Package | None = None
     """Answers in the backend's place."""
+    images: Sequence[Path] = ()
 
 
 class AgentCall:
@@ -64,7 +65,7 @@ class AgentCall:
 
     def complete(self) -> BaseModel:
         if not self._conversation.prompts:
-            self._conversation.ask(self._prompt(), "task")
+            self._conversation.ask(self._prompt(), "task", self._order.images)
         while True:
             answer = self._answer()
             end_dry_run(self._session, self._start, self._conversation)
@@ -140,6 +141,7 @@ class AgentCall:
             instructions=order.options.instructions,
             output_type=order.output_type,
             model=self._start.model,
+            tier=self._start.tier,
             config=session.config,
             worktree=session.worktree.path,
             conversation=self._conversation,

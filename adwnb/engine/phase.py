@@ -20,10 +20,10 @@ from adwnb.engine.stored import load, store
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Decision, Subject
 from adwnb.schema.base import listing
-from adwnb.schema.checks import CheckResult
+from adwnb.schema.checks import CheckResult, is_image
 from adwnb.schema.config import Config
 from adwnb.schema.envelopes import Envelope
-from adwnb.schema.errors import Rejected
+from adwnb.schema.errors import Rejected, UsageError
 from adwnb.schema.events import CallStarted, Forked, Logged, Remembered, Stored
 from adwnb.schema.gates import Gate
 from adwnb.schema.output import Output, clip
@@ -95,11 +95,13 @@ class Phase:
         instructions: str = "",
         continues: CallStarted | None = None,
         graph: Package | None = None,
+        images: Sequence[Path] = (),
     ) -> BaseModel:
         """Have an agent carry out a slash command, and return its envelope once the gates pass it.
 
         `previous` is handed to the agent. `continues`, from `last_call`, goes on in that conversation.
         `graph`, from `load_graph`, takes the place of the agent's own loop.
+        `images` are files in the run's folder, such as a check's screenshots, to show with the prompt.
         """
         asked = AgentOptions(model, instructions, gates, retries)
         standing = self.config.instructions.get(command.strip().removeprefix("/"))
@@ -111,6 +113,7 @@ class Phase:
             retries=retries if self.options.retries is None else self.options.retries,
         )
         order = Order(self._session.commands.get(command), arguments, previous, output_type, options, continues, graph)
+        order = replace(order, images=self._in_run_folder(images))
         key = self._next_key(order.command.name.replace("/", "-"))
         # The phase may catch a refusal and go on, and gates must not judge that answer again on a later tree.
         if refusal := self._step.memory.get(f"{key}!"):
@@ -202,6 +205,15 @@ class Phase:
             self._session.journal.append(Remembered(phase_id=self.id, key=key, result=result))
         value: T = load(self._step.memory[key], returns)
         return value
+
+    def _in_run_folder(self, images: Sequence[Path]) -> list[Path]:
+        """A conversation only names its images, so they must last as long as the run."""
+        folder = self._session.folder
+        paths = [folder / image for image in images]
+        for path in paths:
+            if not (path.is_relative_to(folder) and ".." not in path.parts and is_image(path.name) and path.is_file()):
+                raise UsageError(f"{path} is no PNG, JPEG, GIF or WebP file in the run's folder. Copy it to {folder}.")
+        return paths
 
     def _next_key(self, label: str) -> str:
         label = self._scope + label

@@ -1,6 +1,7 @@
 """An agent's conversation on disk. Each message is stored once, the moment that it exists."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ from adwnb.schema.masking import mask
 from adwnb.schema.usage import Usage
 
 Message = dict[str, Any]
-"""A message in the form of the Chat Completions API."""
+"""A message in the form of the Chat Completions API. A prompt may name `images`, by their paths in the run's folder."""
 
 Why = Literal["task", "json", "gate"]
 
@@ -27,7 +28,7 @@ class Conversation:
         self.prompts: list[Why] = []
         self.usages: list[Usage] = []
         self._notes: dict[str, Any] = {}
-        self._folder = run_folder
+        self.folder = run_folder
         self._lines = Lines(run_folder / name)
         entries = [json.loads(line) for line in self._lines.read_new()]
         for entry in entries:
@@ -43,8 +44,9 @@ class Conversation:
             return last.get("content") or ""
         return None
 
-    def ask(self, prompt: str, why: Why) -> None:
-        self._store({"message": {"role": "user", "content": prompt}, "why": why})
+    def ask(self, prompt: str, why: Why, images: Sequence[Path] = ()) -> None:
+        names = [path.relative_to(self.folder).as_posix() for path in images]
+        self._store({"message": {"role": "user", "content": prompt} | ({"images": names} if names else {}), "why": why})
 
     def add(self, message: Message, **notes: Any) -> None:
         """Store a message that cost nothing, such as a tool's result."""
@@ -79,7 +81,7 @@ class Conversation:
 
     def _take(self, entry: dict[str, Any]) -> None:
         if "continues" in entry:
-            earlier = Conversation(self._folder, entry["continues"])
+            earlier = Conversation(self.folder, entry["continues"])
             self.messages, self._notes = earlier.messages, earlier._notes
         if "compacted" in entry:
             self.messages = entry["compacted"]

@@ -6,6 +6,7 @@ from adwnb.engine.phase import Phase
 from adwnb.phases.fix import fix
 from adwnb.phases.verify import verify_again
 from adwnb.schema.base import plural
+from adwnb.schema.checks import is_image
 from adwnb.schema.envelopes import Plan, Review, handover
 from adwnb.schema.errors import Rejected
 
@@ -44,5 +45,6 @@ def read_diff(ph: Phase, plan: Plan | str | None, notes: str = "") -> Review:
             previous=handover(plan),
             output_type=Review,
             instructions=f"{notes}\n\n{note}".strip(),
+            images=[path for path in artifacts if is_image(path.name)],
             gates=[gates.verdict_consistent],
         )

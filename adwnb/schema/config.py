@@ -9,6 +9,7 @@ from adwnb.schema.errors import suggest
 
 Tier = Literal["light", "base", "heavy"]
 TIERS: tuple[Tier, ...] = ("light", "base", "heavy")
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Approvals = Literal["ask", "auto"]
 Policy = Literal["allow", "ask", "deny"]
 
@@ -21,6 +22,10 @@ def _inside_project(glob: str) -> str:
     if not parts[0] or ".." in parts or set(parts) <= {".", ""} or any("**" in part != "**" for part in parts):
         raise ValueError(f"{glob!r} must be a path or glob inside the repository")
     return glob
+
+
+def _for_each_tier(value: object) -> object:
+    return dict.fromkeys(TIERS, value) if isinstance(value, str) else value
 
 
 class Section(Frozen):
@@ -56,6 +61,8 @@ class Limits(Section):
 class Config(Section):
     backend: Text | None = None
     model_set: Literal["base", "heavy", "ladder"] = "base"
+    api: Literal["auto", "chat", "responses"] = "auto"
+    effort: Annotated[dict[Tier, Effort], BeforeValidator(_for_each_tier)] = {}
     runs_dir: Text = "runs"
     sandbox: bool = True
     network: bool = False
