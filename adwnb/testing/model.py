@@ -27,10 +27,11 @@ class _Progress:
 
 
 class ScriptedModel:
-    """A Chat Completions endpoint on loopback, with one list of steps per command.
+    """A Chat Completions, Responses and Messages endpoint on loopback, with one list of steps per command.
 
     Each run takes a command's steps in order, and the last one repeats. A history that was answered before gets the
     same step again, so a resumed or rewound run sees the same model. Assigning a new list starts that script afresh.
+    The script named `default` answers a request that names no command, or a command with no script.
     """
 
     def __init__(self, **script: Sequence[Step]) -> None:
@@ -57,11 +58,15 @@ class ScriptedModel:
     def env(self) -> dict[str, str]:
         return {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": "scripted-dummy-key"}
 
+    @property
+    def anthropic_env(self) -> dict[str, str]:
+        return {"ANTHROPIC_BASE_URL": self.url.removesuffix("/v1"), "ANTHROPIC_API_KEY": "scripted-dummy-key"}
+
     def _answer(self, request: Request) -> Reply | Fault:
         self.requests.append(request)
         if problem := protocol.history_problem(request.messages):
             return Fault(400, f"Invalid history: {problem}")
-        if not (steps := self.script.get(request.command)):
+        if not (steps := self.script.get(request.command) or self.script.get("default")):
             return Fault(400, f"The scripted model has no script for the command {request.command!r}")
         prefixes = _prefixes(request)
         history, prompt_tokens = prefixes[-1]

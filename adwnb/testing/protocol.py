@@ -1,13 +1,30 @@
-"""The server's side of Chat Completions."""
+"""The server's side of Chat Completions, whose form of a history the other APIs are brought into."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from adwnb.testing.steps import Reply, Request
 
 _CHUNK = 40
 CHARACTERS_PER_TOKEN = 4
+
+
+def messages(body: dict[str, Any]) -> list[dict[str, Any]]:
+    return list(body.get("messages", []))
+
+
+def content(texts: Sequence[str], image_urls: Sequence[str | None]) -> str | list[dict[str, Any]]:
+    text = "\n".join(filter(None, texts))
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in image_urls if url]
+    return [{"type": "text", "text": text}, *images] if images else text
+
+
+def add_call(history: list[dict[str, Any]], call_id: str, name: str, arguments: str) -> None:
+    if not history or history[-1]["role"] != "assistant":
+        history.append({"role": "assistant", "content": None})
+    call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+    history[-1].setdefault("tool_calls", []).append(call)
 
 
 def history_problem(messages: list[dict[str, Any]]) -> str | None:
@@ -24,7 +41,7 @@ def history_problem(messages: list[dict[str, Any]]) -> str | None:
         if message.get("content") is None and not message.get("tool_calls"):
             return f"messages[{index}] has neither content nor tool calls"
         for call in message.get("tool_calls") or ():
-            if not _is_json_object(call["function"]["arguments"]):
+            if not is_json_object(call["function"]["arguments"]):
                 return f"the tool arguments in messages[{index}] are not a JSON object"
             if call["id"] in waiting:
                 return f"messages[{index}] repeats a tool call id"
@@ -34,7 +51,7 @@ def history_problem(messages: list[dict[str, Any]]) -> str | None:
     return None if messages else "there are no messages"
 
 
-def _is_json_object(text: str) -> bool:
+def is_json_object(text: str) -> bool:
     try:
         return isinstance(json.loads(text), dict)
     except (TypeError, ValueError):
@@ -52,15 +69,15 @@ def usage(reply: Reply, prompt_tokens: int, cached_tokens: int) -> dict[str, Any
     }
 
 
-def completion(request: Request, reply: Reply) -> dict[str, Any]:
+def whole(request: Request, reply: Reply) -> dict[str, Any]:
     message: dict[str, Any] = {"role": "assistant", "content": reply.text or None}
     if reply.calls:
-        message["tool_calls"] = _tool_calls(request, reply)
+        message["tool_calls"] = tool_calls(request, reply)
     choice = {"index": 0, "message": message, "finish_reason": _finish_reason(reply)}
     return _head(request, "chat.completion") | {"choices": [choice], "usage": request.usage}
 
 
-def chunks(request: Request, reply: Reply) -> Iterator[dict[str, Any]]:
+def events(request: Request, reply: Reply) -> Iterator[dict[str, Any]]:
     head = _head(request, "chat.completion.chunk")
     for delta in _deltas(request, reply):
         yield head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
@@ -73,19 +90,19 @@ def chunks(request: Request, reply: Reply) -> Iterator[dict[str, Any]]:
 
 def _deltas(request: Request, reply: Reply) -> Iterator[dict[str, Any]]:
     yield {"role": "assistant"}
-    for piece in _pieces(reply.text):
+    for piece in pieces(reply.text):
         yield {"content": piece}
-    for index, call in enumerate(_tool_calls(request, reply)):
+    for index, call in enumerate(tool_calls(request, reply)):
         yield {"tool_calls": [call | {"index": index, "function": call["function"] | {"arguments": ""}}]}
-        for piece in _pieces(call["function"]["arguments"]):
+        for piece in pieces(call["function"]["arguments"]):
             yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
 
 
-def _pieces(text: str) -> list[str]:
+def pieces(text: str) -> list[str]:
     return [text[start : start + _CHUNK] for start in range(0, len(text), _CHUNK)]
 
 
-def _tool_calls(request: Request, reply: Reply) -> list[dict[str, Any]]:
+def tool_calls(request: Request, reply: Reply) -> list[dict[str, Any]]:
     return [
         {
             "id": f"call_{len(request.messages)}_{index}",

@@ -6,9 +6,12 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+from urllib.parse import urlsplit
 
-from adwnb.testing import protocol
+from adwnb.testing import anthropic, protocol, responses
 from adwnb.testing.steps import Fault, Reply, Request
+
+_APIS = {"/v1/chat/completions": protocol, "/v1/responses": responses, "/v1/messages": anthropic}
 
 
 class Server(ThreadingHTTPServer):
@@ -42,19 +45,25 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if self.path != "/v1/chat/completions":
+        path = urlsplit(self.path).path
+        if not (api := _APIS.get(path)):
             return self._refuse(Fault(404, f"There is nothing at {self.path}"))
         try:
-            request = Request(json.loads(data), self.headers)
+            body = json.loads(data)
         except ValueError:
             return self._refuse(Fault(400, "The body is not JSON"))
+        try:
+            request = Request(body, self.headers, path, api.messages(body))
+        except (ValueError, KeyError, TypeError) as error:
+            return self._refuse(Fault(400, f"Invalid history: {error!r}"))
         answer = self.server.answer(request)
         if isinstance(answer, Fault):
             return self._refuse(answer)
-        if request.body.get("stream"):
-            events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in protocol.chunks(request, answer))
-            return self._send(200, events, {"Content-Type": "text/event-stream"}, "data: [DONE]\n\n", answer.broken)
-        return self._send(200, json.dumps(protocol.completion(request, answer)), {}, "\n", answer.broken)
+        if body.get("stream"):
+            events = "".join(map(_server_sent, api.events(request, answer)))
+            end = "data: [DONE]\n\n" if api is protocol else "\n"
+            return self._send(200, events, {"Content-Type": "text/event-stream"}, end, answer.broken)
+        return self._send(200, json.dumps(api.whole(request, answer)), {}, "\n", answer.broken)
 
     def _refuse(self, fault: Fault) -> None:
         body = {"error": {"message": fault.body}} if isinstance(fault.body, str) else fault.body
@@ -68,3 +77,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write((body if broken else body + end).encode())
         self.close_connection |= broken
+
+
+def _server_sent(event: dict[str, Any]) -> str:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"

@@ -9,10 +9,16 @@ from typing import Any
 
 @dataclass
 class Request:
-    """`headers` ignores case. `usage` is what the answer reported, and None if it reported none."""
+    """`body` is as it was sent, and `headers` ignores case.
+
+    `messages` and `usage` have the form of Chat Completions, whichever API was asked. `usage` is what the answer
+    reported, and None if it reported none.
+    """
 
     body: dict[str, Any]
     headers: Headers
+    path: str
+    messages: list[dict[str, Any]]
     usage: dict[str, Any] | None = None
 
     @property
@@ -22,10 +28,6 @@ class Request:
     @property
     def run_id(self) -> str:
         return self.headers.get("X-Adwnb-Run", "")
-
-    @property
-    def messages(self) -> list[dict[str, Any]]:
-        return list(self.body.get("messages", []))
 
 
 @dataclass(frozen=True)
