@@ -15,6 +15,7 @@ from adwnb.schema.checks import CheckResult
 from adwnb.schema.config import Config, Tier
 from adwnb.schema.output import Output
 from adwnb.schema.usage import Usage
+from adwnb.workspace.shell import Shell
 
 
 class Host(Protocol):
@@ -23,6 +24,14 @@ class Host(Protocol):
     dry_run: bool
     functions: Mapping[str, Function]
     """The user's own tools."""
+
+    @property
+    def workshell(self) -> Shell:
+        """The worktree's shell, to start a program of the backend's own inside the sandbox."""
+
+    @property
+    def private_folder(self) -> Path:
+        """The run's folder on this machine, which agents cannot read and which is never shared."""
 
     def ask(self, key: str, prompt: str, text: str) -> Decision:
         """Have a person decide, once for each `key` of this call. Raises `Paused` when nobody is there."""

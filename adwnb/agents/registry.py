@@ -2,9 +2,14 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from importlib.metadata import entry_points
 from importlib.util import find_spec
 
 from adwnb.agents.backend import Backend
+from adwnb.agents.cli.adapter import Adapter
+from adwnb.agents.cli.runner import CliBackend
 from adwnb.agents.commands import Command
 from adwnb.schema.config import TIERS, Config, Tier
 from adwnb.schema.errors import UsageError, suggest
@@ -24,7 +29,16 @@ def _local() -> Backend:
     return LocalBackend()
 
 
-BACKENDS: dict[str, Callable[[], Backend]] = {"openai": _openai, "local": _local}
+def _cli(adapter: str) -> Backend:
+    return CliBackend(getattr(import_module(f"adwnb.agents.cli.{adapter.lower()}"), adapter))
+
+
+BACKENDS: dict[str, Callable[[], Backend]] = {
+    "openai": _openai,
+    "local": _local,
+    **{adapter.lower(): partial(_cli, adapter) for adapter in ("Claude", "OpenCode", "Pi", "Codex")},
+}
+ENTRY_POINTS = "adwnb.backends"
 
 
 def backend_name(config: Config) -> str:
@@ -41,14 +55,43 @@ def backend_name(config: Config) -> str:
     )
 
 
-def load_backend(config: Config) -> Backend:
-    name = backend_name(config)
-    if name not in BACKENDS:
-        raise UsageError(f"Unknown backend {name!r}. {suggest(name, BACKENDS)}")
-    return BACKENDS[name]()
+def load_backend(config: Config, name: str | None = None) -> Backend:
+    """The main backend, unless another is named."""
+    name = name or backend_name(config)
+    if name in BACKENDS:
+        return BACKENDS[name]()
+    _require_known(name)
+    try:
+        made = entry_points(group=ENTRY_POINTS)[name].load()
+        backend: Backend = CliBackend(made) if isinstance(made, type) and issubclass(made, Adapter) else made()
+    except Exception as error:
+        raise UsageError(f"The backend {name} cannot be loaded: {error!r}. Reinstall its package.") from error
+    return backend
 
 
-def choose_model(config: Config, backend: Backend, command: Command, asked: str | None) -> tuple[str, Tier | None]:
+def usable_backend(config: Config, name: str | None = None) -> Backend:
+    backend = load_backend(config, name)
+    backend.require()
+    if isinstance(backend, CliBackend):
+        backend.require_policies(config)
+    return backend
+
+
+def require_backends(config: Config) -> dict[str, Backend]:
+    """Every backend that the settings call on, the main one first."""
+    for name in config.models.of:
+        _require_known(name)
+    return {name: usable_backend(config, name) for name in (backend_name(config), *config.backends.values())}
+
+
+def _require_known(name: str) -> None:
+    if name not in BACKENDS and name not in (others := entry_points(group=ENTRY_POINTS).names):
+        raise UsageError(f"Unknown backend {name!r}. {suggest(name, [*BACKENDS, *others])}")
+
+
+def choose_model(
+    config: Config, backend: Backend, command: Command, asked: str | None, name: str | None = None
+) -> tuple[str, Tier | None]:
     """The model's name, and its tier unless it was asked for by name. The call beats the command, and that the set."""
     marked = command.model and _CLAUDE_CODE_TIERS.get(command.model, command.model)
     choice = asked or marked or config.model_set
@@ -57,10 +100,14 @@ def choose_model(config: Config, backend: Backend, command: Command, asked: str 
         choice = "base"
     for tier in TIERS:
         if choice == tier:
-            return model_of(config, backend, tier), tier
+            return model_of(config, backend, tier, name), tier
     return choice, None
 
 
-def model_of(config: Config, backend: Backend, tier: Tier) -> str:
-    named: str | None = getattr(config.models, tier)
+def model_of(config: Config, backend: Backend, tier: Tier, name: str | None = None) -> str:
+    """`name` is the backend's, if it may not be the main one. One backend's model names mean nothing to another."""
+    name = name or config.backend
+    named: str | None = getattr(config.models.of.get(name or ""), tier, None)
+    if name == config.backend:
+        named = named or getattr(config.models, tier)
     return named or backend.default_models[tier]

@@ -74,16 +74,16 @@ def _settings(repository: Repository) -> str:
 def _endpoint(config: Config) -> str:
     from adwnb.agents.builtin.address import Address
     from adwnb.agents.builtin.reach import reach
-    from adwnb.agents.registry import backend_name, load_backend, model_of
+    from adwnb.agents.registry import model_of, require_backends
 
-    backend = load_backend(config)
-    backend.require()
-    if (name := backend_name(config)) != "openai":
-        return f"The backend {name} is installed."
-    models = {
-        model_of(config, backend, tier) for tier in TIERS if config.model_set in (tier, "ladder") or tier == "light"
-    }
-    return reach(Address.from_environment(), sorted(models))
+    backends = require_backends(config)
+    notes = [f"The backend {name} is installed." for name in backends if name != "openai"]
+    if "openai" in backends:
+        config = config.model_copy(update={"backend": next(iter(backends))})
+        tiers = [tier for tier in TIERS if config.model_set in (tier, "ladder") or tier == "light"]
+        models = {model_of(config, backends["openai"], tier, "openai") for tier in tiers}
+        notes.insert(0, reach(Address.from_environment(), sorted(models)))
+    return " ".join(notes)
 
 
 def _checks(repository: Repository, config: Config) -> str:

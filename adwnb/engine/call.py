@@ -19,6 +19,7 @@ from adwnb.engine.fingerprints import is_built_in
 from adwnb.engine.graphs import graph_used
 from adwnb.engine.host import CallHost
 from adwnb.engine.invocation import AgentOptions
+from adwnb.engine.routing import backend_for
 from adwnb.engine.session import Session
 from adwnb.engine.view import CallView
 from adwnb.engine.write_limits import WriteLimits
@@ -79,10 +80,14 @@ class AgentCall:
         if not order.command.read_only:
             require_checks(session.config)
         earlier = order.continues
-        if earlier and not order.options.model and not order.command.model:
+        backend = backend_for(session, self._step, order.command.name, order.options.backend, earlier)
+        stays = earlier and (earlier.backend or session.config.backend) == backend
+        if earlier and stays and not order.options.model and not order.command.model:
             model, tier = earlier.model, earlier.tier
         else:
-            model, tier = choose_model(session.config, session.backend, order.command, order.options.model)
+            model, tier = choose_model(
+                session.config, session.backend(backend), order.command, order.options.model, backend
+            )
         late = self._step.parent or self._step.children
         start = CallStarted(
             phase_id=self._step.id,
@@ -90,8 +95,9 @@ class AgentCall:
             continues=earlier.conversation if earlier else None,
             command=order.command.name,
             fingerprint=order.command.fingerprint,
-            graph=graph_used(session, order.graph) if order.graph else None,
+            graph=graph_used(session, order.graph, backend) if order.graph else None,
             read_only=order.command.read_only,
+            backend=backend,
             model=model,
             tier=tier,
             tree=session.worktree.look_again() if late else session.worktree.snapshot(),
@@ -120,7 +126,7 @@ class AgentCall:
                         return interpreter.answer(self._turn(host), self._order.graph)
                 if self._conversation.answer is None:
                     with self._session.worktree.undisturbed(False):
-                        self._session.backend.respond(self._turn(host))
+                        self._session.backend(self._start.backend).respond(self._turn(host))
             except BaseException:
                 if not self._step.stop:
                     self._on_record(self._limits.roll_back())

@@ -34,9 +34,9 @@ def phase(
     """Make `function(ph, ...)` a phase, to be called as `function(run, ...)`.
 
     `kind` is "agent", "code" or "engineer" (a person). Every phase also takes `name=` and `redo=`, and `model=`,
-    `instructions=`, `gates=` and `retries=` for the agent calls in it. A phase that `concludes` judges the whole
-    run, so it runs again when anything has happened since. One that `observes` has no bearing on the run, and replays
-    for the same arguments wherever it is called.
+    `backend=`, `instructions=`, `gates=` and `retries=` for the agent calls in it. A phase that `concludes` judges
+    the whole run, so it runs again when anything has happened since. One that `observes` has no bearing on the run,
+    and replays for the same arguments wherever it is called.
     """
 
     def decorate(function: Callable[..., R]) -> PhaseFunction[R]:

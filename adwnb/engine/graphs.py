@@ -15,8 +15,8 @@ _PACKAGE_FILE = re.compile(
 )
 
 
-def graph_used(session: Session, package: Package) -> GraphUsed:
-    if not isinstance(session.backend, BuiltinBackend):
+def graph_used(session: Session, package: Package, backend: str) -> GraphUsed:
+    if not isinstance(session.backend(backend), BuiltinBackend):
         raise UsageError("An agent graph needs the backend openai. Set OPENAI_API_KEY or OPENAI_BASE_URL, and use it.")
     root = session.repository.root.resolve()
     paths = [] if package.bundled else [path.resolve() for path in package.paths]

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from adwnb.agents.functions import Function
@@ -23,6 +24,7 @@ from adwnb.schema.output import Output
 from adwnb.schema.state import title
 from adwnb.schema.usage import Usage
 from adwnb.ui.protocol import Activity
+from adwnb.workspace.shell import Shell
 
 _NEARLY_NO_BYTES = 1_000_000
 
@@ -43,6 +45,14 @@ class CallHost:
         self.functions: Mapping[str, Function] = session.functions
         learn_secrets(session.repository)  # a cell may have set a key since the run began
         self._book_costs()
+
+    @property
+    def workshell(self) -> Shell:
+        return self._session.shell
+
+    @property
+    def private_folder(self) -> Path:
+        return self._session.worktree.private
 
     def ask(self, key: str, prompt: str, text: str) -> Decision:
         return asking.ask(self._session, self._step, f"{self._call.conversation}:{key}", "question", prompt, text)

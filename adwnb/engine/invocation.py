@@ -50,6 +50,7 @@ class AgentOptions:
     instructions: str = ""
     gates: Sequence[Gate] = ()
     retries: int | None = None
+    backend: str | None = None
 
     def __post_init__(self) -> None:
         if self.retries is not None and (type(self.retries) is not int or self.retries < 0):
@@ -58,6 +59,8 @@ class AgentOptions:
             raise UsageError("gates must be a list of functions, such as [adw.gates.artifacts_exist].")
         if not isinstance(self.instructions, str) or not isinstance(self.model, str | None):
             raise UsageError("instructions and model must be text.")
+        if not isinstance(self.backend, str | None):
+            raise UsageError(f"backend must be a backend's name, not {self.backend!r}.")
 
     def given(self) -> dict[str, Any]:
         """Those that are set, as keyword arguments for another phase."""

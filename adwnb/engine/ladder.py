@@ -66,9 +66,10 @@ def _above(ph: Phase) -> Rung | None:
     if step is None or any(other.wrote and not _only_fixes(other) for other in live[live.index(step) + 1 :]):
         return None
     rung: Rung = load(step.memory[_MEMORY], Rung)
-    failed = model_of(session.config, session.backend, rung.tier)
+    name = next((call.backend for call in step.calls.values()), None)
+    models = {tier: model_of(session.config, session.backend(name), tier, name) for tier in TIERS}
     higher = TIERS[TIERS.index(rung.tier) + 1 :]
-    tier = next((tier for tier in higher if model_of(session.config, session.backend, tier) != failed), None)
+    tier = next((tier for tier in higher if models[tier] != models[rung.tier]), None)
     return rung.model_copy(update={"tier": tier}) if tier else None
 
 

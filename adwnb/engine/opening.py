@@ -7,7 +7,7 @@ from itertools import count
 
 from filelock import FileLock
 
-from adwnb.agents.registry import load_backend
+from adwnb.agents.registry import require_backends
 from adwnb.engine.checking import require_checks
 from adwnb.engine.launch import current_launch
 from adwnb.engine.settings import completed
@@ -131,7 +131,7 @@ class Opening:
         # Another workflow may only investigate, so it is stopped at its first writing agent instead.
         if self._workflow == DEFAULT_WORKFLOW:
             require_checks(config)
-        load_backend(config).require()
+        require_backends(config)
         return config
 
     def _announce(self, event: RunStarted) -> None:

@@ -110,6 +110,7 @@ class Phase:
             model=self.options.model or model or (graph.model if graph else None),
             instructions="\n\n".join(filter(None, [instructions, standing, self.options.instructions])),
             gates=[*gates, *self.options.gates],
+            backend=self.options.backend,
             retries=retries if self.options.retries is None else self.options.retries,
         )
         order = Order(self._session.commands.get(command), arguments, previous, output_type, options, continues, graph)

@@ -4,7 +4,6 @@ import errno
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,7 +11,7 @@ from filelock import FileLock, Timeout
 from adwnb.agents.backend import Backend
 from adwnb.agents.commands import Commands
 from adwnb.agents.functions import Function
-from adwnb.agents.registry import load_backend
+from adwnb.agents.registry import backend_name, usable_backend
 from adwnb.checks.bench import Bench
 from adwnb.checks.trials import Trials
 from adwnb.journal.journal import Journal
@@ -47,6 +46,7 @@ class Session:
         """`local.phase` is the phase that this thread is inside."""
         self._equipped: tuple[Config, Trials] | None = None
         self._shell: tuple[Bench, Shell] | None = None
+        self._backends: dict[str, Backend] = {}
         self._lock = FileLock(journal.folder / ".lock")
 
     @property
@@ -92,11 +92,12 @@ class Session:
     def _sandbox(self) -> Mechanism | None:
         return required_sandbox(self.config, waived=self.record.sandbox_waived)
 
-    @cached_property
-    def backend(self) -> Backend:
-        backend = load_backend(self.config)
-        backend.require()
-        return backend
+    def backend(self, name: str | None = None) -> Backend:
+        """The main one, unless another is named."""
+        name = name or backend_name(self.config)
+        if name not in self._backends:
+            self._backends[name] = usable_backend(self.config, name)
+        return self._backends[name]
 
     def end_commands(self) -> None:
         """End the run's commands and checks, whichever thread or process started them."""

@@ -40,7 +40,7 @@ class Section(Frozen):
         return values
 
 
-class Models(Section):
+class Tiers(Section):
     """A tier left out takes the backend's default."""
 
     light: Text | None = None
@@ -48,11 +48,26 @@ class Models(Section):
     heavy: Text | None = None
 
 
+class Models(Tiers):
+    """The main backend's tiers, and under `of` those of each table `[models.BACKEND]`."""
+
+    of: dict[str, Tiers] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_tables(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or "of" in values:
+            return values
+        tables = {key: value for key, value in values.items() if isinstance(value, dict) and key not in TIERS}
+        return {key: value for key, value in values.items() if key not in tables} | {"of": tables}
+
+
 class Limits(Section):
     usd: float = Field(default=5.0, gt=0)
     tokens: int = Field(default=20_000_000, gt=0)
     turns: int = Field(default=200, gt=0)
     command_seconds: float = Field(default=120, gt=0)
+    agent_seconds: float = Field(default=3600, gt=0)
     check_seconds: float = Field(default=900, gt=0)
     fix_rounds: int = Field(default=3, ge=0)
     review_rounds: int = Field(default=3, ge=0)
@@ -60,6 +75,7 @@ class Limits(Section):
 
 class Config(Section):
     backend: Text | None = None
+    backends: dict[str, Text] = {}
     model_set: Literal["base", "heavy", "ladder"] = "base"
     api: Literal["auto", "chat", "responses"] = "auto"
     effort: Annotated[dict[Tier, Effort], BeforeValidator(_for_each_tier)] = {}

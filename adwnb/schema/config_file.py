@@ -26,7 +26,8 @@ def load_config(repo: Path) -> Config:
     if backend := os.environ.get("AGENT_CLI_TOOL", "").strip():
         config = config.model_copy(update={"backend": backend})
     if model := os.environ.get("ADWNB_MODEL", "").strip():
-        config = config.model_copy(update={"models": Models(**dict.fromkeys(TIERS, model))})
+        others = {name: tiers for name, tiers in config.models.of.items() if name != config.backend}
+        config = config.model_copy(update={"models": Models(**dict.fromkeys(TIERS, model), of=others)})
     return config
 
 

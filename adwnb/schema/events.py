@@ -215,6 +215,7 @@ class CallStarted(InPhase):
     fingerprint: str
     graph: GraphUsed | None = None
     read_only: bool
+    backend: str | None = None
     model: str
     tier: Tier | None = None
     tree: str

@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -30,6 +31,16 @@ class _HeadAndTail:
     def text(self) -> str:
         gap = f"\n[... {self._left_out:,} bytes left out ...]\n".encode() if self._left_out else b""
         return (self._kept[: OUTPUT_BYTES // 2] + gap + self._kept[OUTPUT_BYTES // 2 :]).decode(errors="replace")
+
+
+class _Lines:
+    def __init__(self, on_line: Callable[[str], None]) -> None:
+        self._on_line, self._rest = on_line, b""
+
+    def add(self, data: bytes) -> None:
+        *lines, self._rest = (self._rest + data).split(b"\n")
+        for line in filter(None, lines):
+            self._on_line(line.decode(errors="replace"))
 
 
 def run_process(
@@ -60,7 +71,7 @@ def run_process(
     )
 
 
-def _collect(process: "subprocess.Popen[bytes]", output: _HeadAndTail, deadline: float) -> bool:
+def _collect(process: "subprocess.Popen[bytes]", output: _HeadAndTail | _Lines, deadline: float) -> bool:
     """Read until the process exits, not until the pipe closes: a background child may hold it open."""
     assert process.stdout
     pipe = process.stdout.fileno()
@@ -78,6 +89,55 @@ def _collect(process: "subprocess.Popen[bytes]", output: _HeadAndTail, deadline:
     with suppress(subprocess.TimeoutExpired):
         process.wait(max(deadline - time.monotonic(), 0))
     return process.returncode is not None
+
+
+def stream_process(
+    argv: Sequence[str],
+    *,
+    label: str,
+    cwd: Path,
+    env: Mapping[str, str],
+    seconds: float,
+    enter: Callable[[], None] | None,
+    text: str,
+    on_line: Callable[[str], None],
+) -> Output:
+    """Give `argv` the input `text`, and pass on each line that it prints. The result holds its standard error.
+
+    Its descendants end with it, also when `on_line` raises.
+    """
+    began, lines, errors = time.monotonic(), _Lines(on_line), _HeadAndTail()
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
+        given.write(text.encode(errors="replace"))
+        given.seek(0)
+        streams = {"stdin": given, "stdout": subprocess.PIPE, "stderr": complaints}
+        with subprocess.Popen(argv, cwd=cwd, env=env, start_new_session=True, preexec_fn=enter, **streams) as process:  # type: ignore[call-overload]
+            try:
+                finished = _collect(process, lines, began + seconds)
+            finally:
+                _kill_tree(process)
+        lines.add(b"\n")
+        complaints.seek(0)
+        while data := complaints.read(1 << 20):
+            errors.add(data)
+    seconds = time.monotonic() - began
+    return Output(
+        command=label, exit_code=process.returncode, output=errors.text(), seconds=seconds, timed_out=not finished
+    )
+
+
+def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
+    """Agents start their commands in groups of their own."""
+    import psutil
+
+    descendants = []
+    with suppress(psutil.Error):
+        descendants = psutil.Process(process.pid).children(recursive=True) if process.returncode is None else []
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    for descendant in descendants:
+        with suppress(psutil.Error):
+            descendant.kill()
 
 
 def kill_strays(owner: str) -> None:

@@ -33,6 +33,10 @@ class Shell:
         self._ports = ports
         self._used = False
 
+    @property
+    def is_sandboxed(self) -> bool:
+        return self._mechanism is not None
+
     @cached_property
     def policy(self) -> Policy:
         return self._policy(self._temporary).allowing(writable=[self._folder, self._home])

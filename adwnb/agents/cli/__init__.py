@@ -1,0 +1,1 @@
+"""Agent CLIs as backends: one runner, and an adapter for each."""
