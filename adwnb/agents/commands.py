@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
+from typing import get_args
 
 from pydantic_core import to_jsonable_python
 
 from adwnb.agents.front_matter import Setting, split_front_matter
 from adwnb.schema.base import digest
 from adwnb.schema.bundled import COMMANDS
+from adwnb.schema.config import Effort
 from adwnb.schema.errors import UsageError, suggest
 from adwnb.schema.results import LABELS, Result
 
@@ -38,6 +40,7 @@ class Command:
     writes: tuple[str, ...] | None = None
     """Globs of what the agent may change. None sets no limit."""
     builtin: bool = False
+    effort: Effort | None = None
 
     @property
     def read_only(self) -> bool:
@@ -116,6 +119,7 @@ def _load(name: str, path: Path) -> Command:
         tools=_tools(settings["tools"]) if "tools" in settings else None,
         writes=settings["writes"].texts(",") if "writes" in settings else None,
         builtin=path == original,
+        effort=settings["effort"].choice(get_args(Effort)) if "effort" in settings else None,
     )
     if command.writes is None and not command.builtin and original.is_file():
         # A project's own /review must not gain the right to write just by leaving the key out.

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 
 from adwnb.schema.errors import UsageError
 
-_KEYS = ("description", "arguments", "model", "tools", "writes")
+T = TypeVar("T", bound=str)
+
+_KEYS = ("description", "arguments", "model", "effort", "tools", "writes")
 _BLOCK = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"""^["']?([A-Za-z_][\w-]*)["']?[ \t]*:""", re.MULTILINE)
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
@@ -26,6 +28,12 @@ class Setting:
         if isinstance(self.value, list | dict):
             raise self._error("text")
         return "" if self.value is None else str(self.value).strip()
+
+    def choice(self, choices: tuple[T, ...]) -> T:
+        for choice in choices:
+            if choice == self.text().lower():
+                return choice
+        raise self._error(f"one of {', '.join(choices)}")
 
     def texts(self, separator: str) -> tuple[str, ...]:
         """A list, which may also be written as one line."""

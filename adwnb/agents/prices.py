@@ -1,7 +1,9 @@
 """What a model call costs, and how much a model can read, from the offline tables of genai-prices."""
 
+import math
+from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from adwnb.schema.usage import Usage
 
@@ -22,6 +24,15 @@ def cost_usd(usage: Usage) -> float | None:
         output_tokens=usage.output_tokens,
     )
     return float(price.total_price) if price else None
+
+
+def billed_usd(reported: Mapping[str, Any]) -> float | None:
+    """What a reply's `usage` says was charged. With one's own provider key, OpenRouter's `cost` is only its fee."""
+    amounts = [reported.get("cost")]
+    if reported.get("is_byok"):
+        amounts.append((reported.get("cost_details") or {}).get("upstream_inference_cost"))
+    valid = [amount for amount in amounts if isinstance(amount, int | float) and 0 <= amount < math.inf]
+    return float(sum(valid)) if len(valid) == len(amounts) else None
 
 
 @cache

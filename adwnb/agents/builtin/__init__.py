@@ -1,4 +1,4 @@
-"""The built-in tool-calling agent, for any endpoint that speaks Chat Completions."""
+"""The built-in tool-calling agent, for any endpoint that speaks Chat Completions or the Responses API."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ from adwnb.schema.config import Tier
 class BuiltinBackend:
     @property
     def default_models(self) -> Mapping[Tier, str]:
-        # Later OpenAI models take tools on Chat Completions only with reasoning switched off, or not at all.
+        # These take tools on both APIs, so they also work through a gateway that has only Chat Completions.
         return {"light": "gpt-5.4-mini", "base": "gpt-5.4", "heavy": "gpt-5.5"}
 
     def require(self) -> None:

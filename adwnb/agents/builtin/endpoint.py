@@ -5,16 +5,18 @@ import random
 import time
 from contextlib import closing
 from functools import lru_cache
-from typing import Any
 from urllib.parse import quote
 
 import httpx2
 import openai
 
 from adwnb.agents.backend import Turn
-from adwnb.agents.builtin import wire
+from adwnb.agents.builtin import responses, wire
 from adwnb.agents.builtin.address import Address
+from adwnb.agents.builtin.dialect import Dialect
+from adwnb.agents.builtin.negotiation import Negotiation
 from adwnb.agents.builtin.refusals import Transient, refusal
+from adwnb.agents.builtin.request_body import RequestBody
 from adwnb.schema.errors import Failed
 from adwnb.schema.usage import Usage
 
@@ -24,46 +26,56 @@ SILENCE_SECONDS = 300.0  # a reasoning model can think for minutes before its fi
 _LONGEST_REPLY_BYTES = 100_000_000
 
 
+class _AskDifferently(Exception):
+    """The request was refused, and the next one will differ."""
+
+
 class Endpoint:
     def __init__(self, address: Address, http_client: httpx2.Client | None = None) -> None:
         self._address = address
         timeout = httpx2.Timeout(SILENCE_SECONDS, connect=10)
         # The client's own retries would hide paid calls, and do not cover a stream that breaks.
         self._client = openai.OpenAI(
-            base_url=address.url, api_key=address.key, timeout=timeout, max_retries=0, http_client=http_client
+            **address.client_options(), timeout=timeout, max_retries=0, http_client=http_client
         )
-        self._options: dict[str, dict[str, Any]] = {}
+        self._negotiation = Negotiation()
 
-    def complete(self, turn: Turn, body: wire.RequestBody) -> tuple[wire.Reply, Usage]:
+    def complete(self, turn: Turn, body: RequestBody) -> tuple[wire.Reply, Usage]:
         """A whole reply to the conversation, for the caller to record. Replies that break off are recorded here."""
         failures = 0
         while True:
             turn.host.before_model_call()
             try:
                 return self._attempt(turn, body)
+            except _AskDifferently:
+                continue
             except Transient as trouble:
                 failures += trouble.weight
                 wait = _wait_after(trouble, failures)
                 turn.host.show_tool("retry", f"in {wait:.0f} s. {trouble}")
                 time.sleep(wait)
 
-    def _attempt(self, turn: Turn, body: wire.RequestBody) -> tuple[wire.Reply, Usage]:
-        reply, started = wire.Reply(), time.monotonic()
+    def _attempt(self, turn: Turn, body: RequestBody) -> tuple[wire.Reply, Usage]:
+        wanted = body.dialect(turn, self._address)
+        dialect = self._negotiation.agreed(turn, wanted)
+        reply, started = (responses.Reply if dialect.responses else wire.Reply)(turn.model), time.monotonic()
         try:
-            self._receive(turn, body, reply)
+            self._receive(turn, body, wanted, dialect, reply)
         except BaseException as error:
             # A connection that breaks after the reply's last word loses only the usage.
             if not (reply.finish_reason and isinstance(error, Transient)):
                 if reply.began:
-                    turn.host.record_reply(reply.usage(turn.model, time.monotonic() - started))
+                    turn.host.record_reply(reply.usage(time.monotonic() - started))
                 raise
-        return reply, reply.usage(turn.model, time.monotonic() - started)
+        return reply, reply.usage(time.monotonic() - started)
 
-    def _receive(self, turn: Turn, body: wire.RequestBody, reply: wire.Reply) -> None:
+    def _receive(self, turn: Turn, body: RequestBody, wanted: Dialect, dialect: Dialect, reply: wire.Reply) -> None:
         try:
-            with closing(self._post(turn, body)) as response:
+            with closing(self._post(turn, body, dialect)) as response:
                 self._read(turn, response, reply)
         except openai.APIStatusError as error:
+            if self._negotiation.give_way(turn, wanted, dialect, error.status_code, str(error.body)):
+                raise _AskDifferently from None
             raise self._refusal(turn, error.status_code, error.body, error.response.headers) from None
         except (openai.APITimeoutError, httpx2.TimeoutException):
             raise Transient(f"{self._name(turn)} timed out.", weight=3) from None
@@ -71,20 +83,13 @@ class Endpoint:
             cause = self._address.redact(str(error.__cause__ or error))
             raise Transient(f"The connection to {self._name(turn)} failed: {cause}.") from None
 
-    def _post(self, turn: Turn, body: wire.RequestBody) -> httpx2.Response:
-        defaults = {"model": turn.model, "stream": True, "stream_options": {"include_usage": True}}
-        options = self._options.setdefault(turn.model, defaults)
+    def _post(self, turn: Turn, body: RequestBody, dialect: Dialect) -> httpx2.Response:
         headers = {"X-Adwnb-Run": quote(turn.run_id), "X-Adwnb-Command": quote(turn.command.name)}
-        content = body.encode(turn.conversation.messages, options)
-        try:
-            # The client's typed stream takes several times the CPU, and drops the connection after each reply.
-            return self._client.post(
-                wire.PATH, cast_to=httpx2.Response, content=content, options={"headers": headers}, stream=True
-            )
-        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            if not _adapt(options, str(error.body), turn):
-                raise
-        return self._post(turn, body)
+        content = body.encode(turn.conversation, dialect)
+        # The client's typed stream takes several times the CPU, and drops the connection after each reply.
+        return self._client.post(
+            dialect.path, cast_to=httpx2.Response, content=content, options={"headers": headers}, stream=True
+        )
 
     def _read(self, turn: Turn, response: httpx2.Response, reply: wire.Reply) -> None:
         if "event-stream" not in response.headers.get("content-type", ""):
@@ -93,7 +98,7 @@ class Endpoint:
         has_end = "content-length" in response.headers or "transfer-encoding" in response.headers
         for event in wire.events(response.iter_bytes()):
             if event == wire.END_OF_STREAM:
-                reply.finish_reason = reply.finish_reason or ("stop" if reply.began else None)
+                reply.take_end()
                 if not has_end:
                     break
             elif response.num_bytes_downloaded > _LONGEST_REPLY_BYTES:
@@ -101,6 +106,8 @@ class Endpoint:
                 break
             else:
                 self._take(turn, event, reply)
+                if not has_end and reply.finish_reason and isinstance(reply, responses.Reply):
+                    break
         if not reply.finish_reason:
             raise Transient(f"The reply of {self._name(turn)} stopped before its end.")
         return None
@@ -108,15 +115,15 @@ class Endpoint:
     def _take(self, turn: Turn, data: bytes, reply: wire.Reply, streamed: bool = True) -> None:
         try:
             chunk = json.loads(data.decode(errors="replace"))
-            if error := chunk.get("error"):
+            if error := reply.error_in(chunk):
+                if chunk.get("response"):  # it may say what the failure cost
+                    reply.take(chunk)
                 reply.finish_reason = None
                 raise self._refusal(turn, 500, error, httpx2.Headers())
-            if "choices" not in chunk and not streamed:
-                raise ValueError
-            text = reply.take(chunk)
+            text = reply.take(chunk) if streamed else reply.take_whole(chunk)
         except (ValueError, AttributeError, LookupError, TypeError):
             sample = self._address.redact(data.decode(errors="replace"))[:80]
-            raise Transient(f"{self._name(turn)} sent no chat completion: {sample!r}. Check OPENAI_BASE_URL.") from None
+            raise Transient(f"{self._name(turn)} sent no model reply: {sample!r}. Check OPENAI_BASE_URL.") from None
         if text:
             turn.host.show_text(text)
 
@@ -134,18 +141,6 @@ def _wait_after(trouble: Transient, failures: int) -> float:
         raise Failed(f"{trouble} It asks for a wait of {trouble.wait:.0f} s; resume the run after that.") from None
     # Jitter keeps parallel runs from coming back all at once.
     return BACKOFF_SECONDS[failures - 1] * random.uniform(0.8, 1) if trouble.wait is None else trouble.wait
-
-
-def _adapt(options: dict[str, Any], complaint: str, turn: Turn) -> bool:
-    """Change a model's options as the endpoint asks, each at most once, and say whether there was a change."""
-    if "stream_options" in complaint and "stream_options" in options:
-        del options["stream_options"]
-        return True
-    if "tools with reasoning_effort" in complaint and "reasoning_effort" not in options:
-        options["reasoning_effort"] = "none"
-        turn.host.notice(f"{turn.model} cannot both reason and use tools on this API, so its reasoning is turned off.")
-        return True
-    return False
 
 
 @lru_cache(maxsize=4)

@@ -7,6 +7,7 @@ from adwnb.agents.builtin import wire
 from adwnb.agents.builtin.compaction import shorten
 from adwnb.agents.builtin.endpoint import Endpoint
 from adwnb.agents.builtin.refusals import TooLong
+from adwnb.agents.builtin.request_body import RequestBody
 from adwnb.agents.builtin.system_prompt import system_prompt
 from adwnb.agents.builtin.tools import Tool, run_tool
 from adwnb.agents.prices import context_window
@@ -24,7 +25,7 @@ def work(turn: Turn, endpoint: Endpoint, tools: Mapping[str, Tool]) -> None:
         request_reply(turn, endpoint, body)
 
 
-def prepare_request(turn: Turn, tools: Mapping[str, Tool]) -> wire.RequestBody:
+def prepare_request(turn: Turn, tools: Mapping[str, Tool]) -> RequestBody:
     """The system prompt and tools stay as the conversation first had them, since any change voids the prompt cache."""
     conversation = turn.conversation
     if conversation.recall("system_prompt") is None:
@@ -33,10 +34,10 @@ def prepare_request(turn: Turn, tools: Mapping[str, Tool]) -> wire.RequestBody:
     offered = [name for name, tool in tools.items() if name in before or tool.allowed_in(turn)]
     if offered != before:
         conversation.remember(tools=offered)
-    return wire.RequestBody(conversation.recall("system_prompt"), [tools[name] for name in offered])
+    return RequestBody(conversation.recall("system_prompt"), [tools[name] for name in offered])
 
 
-def request_reply(turn: Turn, endpoint: Endpoint, body: wire.RequestBody, **notes: object) -> None:
+def request_reply(turn: Turn, endpoint: Endpoint, body: RequestBody, **notes: object) -> None:
     """Get the model's next message, and store it in one write with `notes`."""
     used = turn.conversation.recall("context_tokens")
     if used and (window := context_window(turn.model)) and _NEARLY_FULL * window < used <= window:

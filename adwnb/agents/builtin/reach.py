@@ -13,7 +13,7 @@ _NO_SUCH_PAGE = (404, 405, 501)
 def reach(address: Address, models: list[str]) -> str:
     """What the endpoint's list of models shows. Raises `Failed`, with the fix, if it cannot be used."""
     try:
-        with openai.OpenAI(base_url=address.url, api_key=address.key, timeout=_SECONDS, max_retries=0) as client:
+        with openai.OpenAI(**address.client_options(), timeout=_SECONDS, max_retries=0) as client:
             listed = {model.id for model in client.models.list().data}
     except openai.APIConnectionError as error:
         cause = address.redact(str(error.__cause__ or error))

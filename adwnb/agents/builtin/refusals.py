@@ -13,6 +13,7 @@ _TOO_LONG = re.compile(
     r"|input token count|too many (input )?tokens|string_above_max_length",
     re.IGNORECASE,
 )
+NEEDS_RESPONSES = re.compile(r"v1/responses|responses (api|endpoint)|tools with reasoning_effort", re.IGNORECASE)
 _ADVICE = {
     401: "Check OPENAI_API_KEY.",
     402: "Check the account's credit.",
@@ -39,11 +40,17 @@ def refusal(status: int, error: object, headers: Mapping[str, str], what: str) -
     """The exception for an HTTP error. `what` names the model and the endpoint."""
     message = error.get("message") or error if isinstance(error, dict) else error
     reason = f"{what} answered {status}: {' '.join(str(message).split())[:400].rstrip('.')}."
-    if status == 413 or (status not in (401, 403, 429) and _TOO_LONG.search(str(error))):
+    if status == 413 or (status not in (401, 403, 429) and is_too_long(str(error))):
         return TooLong(reason)
     if (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in str(error):
         return Transient(reason, _retry_after(headers.get("retry-after", "")))
+    if status in (400, 404) and NEEDS_RESPONSES.search(str(error)):
+        return Failed(f"{reason} Check the setting `api`, and that the endpoint has the API that this model needs.")
     return Failed(f"{reason} {_ADVICE.get(status, '')}".strip())
+
+
+def is_too_long(complaint: str) -> bool:
+    return bool(_TOO_LONG.search(complaint))
 
 
 def _retry_after(value: str) -> float | None:

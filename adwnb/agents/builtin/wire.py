@@ -1,4 +1,4 @@
-"""The Chat Completions format: the bytes of a request, and a reply put together from its chunks."""
+"""The Chat Completions format: stored messages as they are sent, and a reply put together from its chunks."""
 
 import json
 import secrets
@@ -6,35 +6,32 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from adwnb.agents.builtin.tools import Tool, ToolCall
-from adwnb.agents.prices import cost_usd
+from adwnb.agents.builtin.images import Image
+from adwnb.agents.builtin.tools import ToolCall
+from adwnb.agents.prices import billed_usd, cost_usd
 from adwnb.agents.replies import strip_thinking
 from adwnb.journal.conversation import Message
 from adwnb.schema.usage import Usage
 
-PATH = "/chat/completions"
 END_OF_STREAM = b"[DONE]"
 _CUT_OFF = "Your reply was cut off at the output limit, so this call was not run. Do the work in smaller pieces."
 
 
-class RequestBody:
-    """Encodes each message once, so a turn costs little however long the history, and the prefix cannot drift."""
-
-    def __init__(self, system_prompt: str, tools: Sequence[Tool]) -> None:
-        specs = [{"type": "function", "function": tool.specification()} for tool in tools]
-        self._tools = b'"tools":%b,' % _encode(specs) if specs else b""
-        self._parts = [_encode({"role": "system", "content": system_prompt})]
-        self._history: list[Message] | None = None
-
-    def encode(self, history: list[Message], options: Mapping[str, Any]) -> bytes:
-        if history is not self._history:  # compacted
-            self._history, self._parts = history, self._parts[:1]
-        self._parts += map(_encode, history[len(self._parts) - 1 :])
-        return b'%b,%b"messages":[%b]}' % (_encode(options)[:-1], self._tools, b",".join(self._parts))
+def chat_message(message: Message, images: Sequence[Image], reasoning: Mapping[str, Any]) -> Message:
+    sent = {key: value for key, value in message.items() if key not in ("images", "reasoning")}
+    if images:
+        sent["content"] = [{"type": "text", "text": message["content"]}]
+    for image in images:
+        sent["content"].append({"type": "text", "text": image.caption})
+        sent["content"].append({"type": "image_url", "image_url": {"url": image.url}})
+    return sent | {key: reasoning[key] for key in ("reasoning_content", "reasoning_details") if key in reasoning}
 
 
-def _encode(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+def cache_marked(message: Message) -> Message:
+    """The message, asking that the request be cached up to its end."""
+    content = message["content"]
+    *parts, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return message | {"content": [*parts, {**last, "cache_control": {"type": "ephemeral"}}]}
 
 
 def events(stream: Iterable[bytes]) -> Iterator[bytes]:
@@ -58,11 +55,13 @@ class _CallPieces:
 class Reply:
     """One reply, as much of it as has arrived."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: str) -> None:
+        self._model = model
         self.began = False
         self.finish_reason: str | None = None
         self._text: list[str] = []
         self._reasoning: list[str] = []
+        self._details: list[dict[str, Any]] = []
         self._calls: list[_CallPieces] = []
         self._latest_at: dict[int | None, _CallPieces] = {}
         self._usage: dict[str, Any] = {}
@@ -71,8 +70,18 @@ class Reply:
     def text(self) -> str:
         return "".join(self._text)
 
+    def error_in(self, chunk: dict[str, Any]) -> object:
+        return chunk.get("error")
+
+    def take_whole(self, body: dict[str, Any]) -> str:
+        """Take the reply of an endpoint that does not stream. Raises `LookupError` for JSON that is none."""
+        return self.take(body | {"choices": body["choices"]})
+
+    def take_end(self) -> None:
+        self.finish_reason = self.finish_reason or ("stop" if self.began else None)
+
     def take(self, chunk: dict[str, Any]) -> str:
-        """Add a chunk, or a whole reply from an endpoint that does not stream. Returns the new text."""
+        """Add a chunk. Returns the new text."""
         self.began = True
         self._usage = chunk.get("usage") or self._usage
         choice = (chunk.get("choices") or [{}])[0]
@@ -81,10 +90,22 @@ class Reply:
         for piece in delta.get("tool_calls") or ():
             self._take_call(piece, whole="delta" not in choice)
         self._reasoning.append(delta.get("reasoning_content") or "")
+        for detail in delta.get("reasoning_details") or ():
+            self._take_detail(detail)
         content = delta.get("content") or delta.get("refusal") or ""
         text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
         self._text.append(text)
         return text
+
+    def _take_detail(self, piece: dict[str, Any]) -> None:
+        """OpenRouter streams a block of reasoning in pieces, and its signature holds only for the whole."""
+        last = self._details[-1] if self._details else {}
+        if not last or "data" in piece or any(last.get(key) != piece.get(key) for key in ("type", "index")):
+            self._details.append(piece)
+            return
+        for key, value in piece.items():
+            if value:
+                last[key] = (last.get(key) or "") + value if key in ("text", "summary") else value
 
     def _take_call(self, piece: dict[str, Any], whole: bool) -> None:
         function = piece.get("function") or {}
@@ -103,6 +124,17 @@ class Reply:
 
     def message(self) -> tuple[Message, dict[str, str]]:
         """The message for the history, valid whatever the model wrote, and by id why any call must not be run."""
+        message, refused = self._said()
+        if reasoning := self._reasoning_to_keep(message):
+            message["reasoning"] = {"model": self._model, **reasoning}
+        return message, refused
+
+    def _reasoning_to_keep(self, message: Message) -> dict[str, Any]:
+        """DeepSeek, Kimi and the models behind OpenRouter want it back with the calls."""
+        kept = {"reasoning_content": "".join(self._reasoning), "reasoning_details": self._details}
+        return {key: value for key, value in kept.items() if value and self._calls}
+
+    def _said(self) -> tuple[Message, dict[str, str]]:
         text = strip_thinking(self.text)
         if not self._calls:
             return {"role": "assistant", "content": text or "(no text)"}, {}
@@ -116,17 +148,15 @@ class Reply:
             calls.append({"id": call.id, "type": "function", "function": function, **call.extra})
         if self.finish_reason in ("length", "content_filter"):
             refused[self._calls[-1].id] = _CUT_OFF
-        message: Message = {"role": "assistant", "content": text or None, "tool_calls": calls}
-        if reasoning := "".join(self._reasoning):  # DeepSeek and Kimi want it back with the calls
-            message["reasoning_content"] = reasoning
-        return message, refused
+        return {"role": "assistant", "content": text or None, "tool_calls": calls}, refused
 
-    def usage(self, model: str, seconds: float) -> Usage:
+    def usage(self, seconds: float) -> Usage:
+        model, billed = self._model, billed_usd(self._usage)
         prompt = self._usage.get("prompt_tokens")
         details = self._usage.get("prompt_tokens_details") or {}
         read, written = details.get("cached_tokens"), details.get("cache_write_tokens")
         if not prompt:  # a gateway that does not count reports zeros
-            return Usage(model=model, seconds=seconds)
+            return Usage(model=model, cost_usd=billed, seconds=seconds)
         usage = Usage(
             model=model,
             input_tokens=max(prompt - (read or 0) - (written or 0), 0),
@@ -135,8 +165,7 @@ class Reply:
             output_tokens=self._usage.get("completion_tokens"),
             seconds=seconds,
         )
-        billed = self._usage.get("cost")  # OpenRouter says what it charged
-        return usage.model_copy(update={"cost_usd": billed if isinstance(billed, float) else cost_usd(usage)})
+        return usage.model_copy(update={"cost_usd": cost_usd(usage) if billed is None else billed})
 
 
 def _arguments_problem(arguments: str) -> str | None:

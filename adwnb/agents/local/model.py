@@ -1,7 +1,6 @@
 """Asking the embedded model. Each reply is stored, so a resumed run does not wait for it again."""
 
 import json
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -9,13 +8,14 @@ import httpx2
 
 from adwnb.agents.backend import Turn
 from adwnb.agents.builtin.address import Address
+from adwnb.agents.builtin.dialect import Dialect
 from adwnb.agents.builtin.endpoint import Endpoint
 from adwnb.agents.builtin.refusals import TooLong
-from adwnb.agents.builtin.wire import RequestBody
+from adwnb.agents.builtin.request_body import RequestBody
 from adwnb.agents.local.request import Request
 from adwnb.agents.local.server import shared_server
 from adwnb.agents.local.weights import ensure_model
-from adwnb.journal.conversation import Message
+from adwnb.journal.conversation import Conversation
 from adwnb.schema.base import digest
 from adwnb.schema.errors import Failed
 
@@ -60,5 +60,8 @@ class _Body(RequestBody):
         if request.schema:
             self._fields["response_format"] = {"type": "json_schema", "json_schema": {"schema": request.schema}}
 
-    def encode(self, history: list[Message], options: Mapping[str, Any]) -> bytes:
-        return json.dumps({**options, **self._fields}, ensure_ascii=False).encode(errors="replace")
+    def dialect(self, turn: Turn, address: Address) -> Dialect:
+        return Dialect(turn.model, images=False)
+
+    def encode(self, conversation: Conversation, dialect: Dialect) -> bytes:
+        return json.dumps(dialect.options() | self._fields, ensure_ascii=False).encode(errors="replace")

@@ -24,15 +24,16 @@ class Agent:
         self.turn_limit = 250
         self.text, self.notices, self.tools = "", [], []
         self.part = 0
+        self.config, self.tier = Config(), None
         self.dry_run, self.functions = False, {}
 
-    def ask(self, *steps, command="implement", model="gpt-5.4", prompt="Do the task"):
+    def ask(self, *steps, command="implement", model="gpt-5.4", prompt="Do the task", images=()):
         """Answer a prompt in a new part of the conversation."""
         self.model.script[command] = list(steps)
         self.command, self.model_name = command, model
         self.part += 1
         continues = f"{self.part - 1}.jsonl" if self.part > 1 else None
-        Conversation(self.folder, f"{self.part}.jsonl", continues).ask(prompt, "task")
+        Conversation(self.folder, f"{self.part}.jsonl", continues).ask(prompt, "task", images)
         return self.resume()
 
     def resume(self):
@@ -46,7 +47,8 @@ class Agent:
             instructions="",
             output_type=Envelope,
             model=self.model_name,
-            config=Config(),
+            config=self.config,
+            tier=self.tier,
             worktree=self.worktree,
             conversation=self.conversation,
             host=self,

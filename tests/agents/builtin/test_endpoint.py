@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from adwnb.agents.builtin import BuiltinBackend, endpoint
+from adwnb.schema.config import Config
 from adwnb.schema.errors import Failed, UsageError
 from adwnb.testing import Fault, Reply, ScriptedModel, call
 
@@ -76,11 +77,12 @@ def test_json_that_is_no_completion_is_not_an_answer(agent, waits):
 
 
 def test_adapts_to_options_that_the_endpoint_refuses(agent):
-    reasoning = "Function tools with reasoning_effort are not supported. Set reasoning_effort to 'none'."
-    assert agent.ask(Fault(422, "stream_options: extra input"), Fault(400, reasoning), "done") == "done"
-    body = agent.model.requests[-1].body
-    assert body["reasoning_effort"] == "none" and "stream_options" not in body
-    assert "reasoning is turned off" in agent.notices[0]
+    agent.config = Config(effort="high")
+    steps = Fault(422, "stream_options: extra input"), Fault(400, "Unsupported parameter: 'reasoning_effort'"), "done"
+    assert agent.ask(*steps) == "done"
+    assert agent.model.requests[0].body["reasoning_effort"] == "high"
+    assert not {"reasoning_effort", "stream_options"} & agent.model.requests[-1].body.keys()
+    assert "does not take the reasoning effort high" in agent.notices[0]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def test_events_survive_any_split_of_the_stream():
     ],
 )
 def test_parallel_calls_stay_apart_however_the_endpoint_labels_them(labels):
-    reply = wire.Reply()
+    reply = wire.Reply("gpt-5.4")
     for number, label in enumerate(labels):
         piece = label | {"function": {"name": "bash", "arguments": {"command": str(number)}}}
         reply.take({"choices": [{"delta": {"tool_calls": [piece]}}]})
