@@ -37,7 +37,7 @@ class Host(Protocol):
         """Have a person decide, once for each `key` of this call. Raises `Paused` when nobody is there."""
 
     def before_model_call(self) -> None:
-        """Raise `Failed` if the budget or the turn limit is spent."""
+        """Raise `Failed` if the budget, the turn limit or the time is spent."""
 
     def record_reply(self, usage: Usage, message: Message | None = None, **notes: Any) -> None:
         """Store a model call: its cost, with a message for the history or with notes for `Conversation.recall`."""

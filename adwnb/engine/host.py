@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from adwnb.journal.conversation import Conversation, Message
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Decision
 from adwnb.schema.checks import CheckResult
+from adwnb.schema.errors import Failed
 from adwnb.schema.events import CallStarted, ModelCalled, ToolCalled
 from adwnb.schema.output import Output
 from adwnb.schema.state import title
@@ -43,6 +45,7 @@ class CallHost:
         self._conversation, self._view, self._activity = conversation, view, activity
         self.dry_run = session.record.start.dry_run
         self.functions: Mapping[str, Function] = session.functions
+        self._deadline = time.monotonic() + session.config.limits.agent_seconds
         learn_secrets(session.repository)  # a cell may have set a key since the run began
         self._book_costs()
 
@@ -55,10 +58,16 @@ class CallHost:
         return self._session.worktree.private
 
     def ask(self, key: str, prompt: str, text: str) -> Decision:
-        return asking.ask(self._session, self._step, f"{self._call.conversation}:{key}", "question", prompt, text)
+        asked = time.monotonic()
+        decision = asking.ask(self._session, self._step, f"{self._call.conversation}:{key}", "question", prompt, text)
+        self._deadline += time.monotonic() - asked
+        return decision
 
     def before_model_call(self) -> None:
         require_budget(self._session, self._step)
+        if time.monotonic() >= self._deadline:
+            limit = f"{self._session.config.limits.agent_seconds:g} seconds"
+            raise Failed(f"{self._step.name}: no answer in {limit}. Raise limits.agent_seconds, and resume.")
 
     def record_reply(self, usage: Usage, message: Message | None = None, **notes: Any) -> None:
         self._conversation.add_paid(usage, message, notes)
@@ -79,7 +88,8 @@ class CallHost:
 
     def shell(self, command: str, seconds: float | None = None) -> Output:
         session = self._session
-        output = session.shell.run(command, seconds or session.config.limits.command_seconds)
+        left = max(self._deadline - time.monotonic(), 1)
+        output = session.shell.run(command, min(seconds or session.config.limits.command_seconds, left))
         full = os.strerror(errno.ENOSPC)
         if full in output.output and shutil.disk_usage(session.worktree.path).free < _NEARLY_NO_BYTES:
             # Told of it, a model would spend turns on it, or delete things to make room.

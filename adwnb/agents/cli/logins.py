@@ -1,7 +1,6 @@
 """Lending a CLI a copy of the user's login, for as long as it runs."""
 
 import json
-import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -66,4 +65,4 @@ def _write(path: Path, login: Any) -> None:
     """Whole or not at all, and for its owner alone."""
     with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False, encoding="utf-8") as file:
         json.dump(login, file, indent=2)
-    os.replace(file.name, path)
+    Path(file.name).replace(path)
