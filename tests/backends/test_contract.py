@@ -17,7 +17,9 @@ MEND = "sed -i.old 's/a - b/a + b/' calc.py && rm calc.py.old"
 def counted(run):
     usages = [event["usage"] for event in events(run, "model_called")]
     kinds = ("input_tokens", "cache_read_tokens", "output_tokens")
-    return {kind: sum(usage.get(kind) or 0 for usage in usages) for kind in kinds}
+    counts = {kind: sum(usage.get(kind) or 0 for usage in usages) for kind in kinds}
+    counts["input_tokens"] += sum(usage.get("cache_write_tokens") or 0 for usage in usages)
+    return counts
 
 
 def sleepers():
