@@ -1,6 +1,8 @@
+import base64
 import subprocess
 import time
 
+import httpx2
 import pytest
 
 from adwnb.agents.backend import Turn
@@ -112,3 +114,31 @@ def waits(monkeypatch):
 
     monkeypatch.setattr(endpoint, "time", Clock)
     return seconds
+
+
+@pytest.fixture(params=["chat", "responses"])
+def api(request, agent):
+    agent.config = Config(api=request.param)
+    return request.param
+
+
+@pytest.fixture
+def shot(agent):
+    """A screenshot of one pixel, in the run's folder."""
+    path = agent.folder / "home.png"
+    pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="
+    path.write_bytes(base64.b64decode(pixel))
+    return path
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """Each request as the HTTP client sends it."""
+    requests, send = [], httpx2.Client.send
+
+    def watched(client, request, **options):
+        requests.append(request)
+        return send(client, request, **options)
+
+    monkeypatch.setattr(httpx2.Client, "send", watched)
+    return requests
