@@ -119,3 +119,35 @@ def test_the_default_graph_draws_its_17_nodes():
     graph = adw.load_graph("default_app_workflow")
     assert len({node.type for node in graph.workflow.nodes}) == 17
     assert all(node.name in graph._repr_html_() for node in graph.workflow.nodes)
+
+
+def test_a_trigger_a_disabled_node_and_a_loops_limit(repo, model):
+    seen = []
+    adw.node("test.mark")(lambda runtime, inputs: seen.append(inputs["as"]))
+    marks = {f"n{i}": {"parameters": {"as": i}} for i in (0, 1, 3, 4)}
+    marks["n4"]["disabled"] = True
+    types = "test.mark", "test.mark", "control.loop", "test.mark", "test.mark"
+    edges = [(source, target, "main") for source, target in [(0, 1), (1, 2), (2, 3), (3, 4), (4, 2)]]
+    graph = json.loads(workflow(*types, edges=edges, n2={"parameters": {"max_iterations": 3}}, **marks))
+    put(repo, {"graphs/mine/workflow.json": json.dumps(graph | {"triggers": [{"nodeId": "n1"}]})})
+    adw.graph(adw.start(TASK, repo=repo), "mine")
+    assert seen == [1, 3, 3, 3]
+
+
+def test_a_modifying_tool_waits_for_a_person(repo, model):
+    put(repo, {"tool_policies.json": '{"modifying_tools": ["write_file"]}'})
+    run = adw.start(TASK, repo=repo)
+    with pytest.raises(adw.Paused):
+        adw.graph(run)
+    assert (run.diff(), "write_file" in run.request.prompt + run.request.text) == ("", True)
+
+
+def test_a_packages_files_are_protected(repo, model):
+    commit(repo, {"graphs/mine/workflow.json": workflow("core.ai_request")})
+    model.script["implement"] = [
+        [write("calc.py", FIXED), write("graphs/mine/prompt.yml", "model: x")],
+        change("calc.py"),
+    ]
+    run = adw.start(TASK, repo=repo)
+    adw.build(run)
+    assert "prompt.yml" not in run.diff()
