@@ -11,6 +11,7 @@ from adwnb.engine.background import note_origin
 from adwnb.engine.dispatch import dispatch
 from adwnb.engine.fingerprints import function_name
 from adwnb.engine.invocation import AgentOptions, Definition, Invocation
+from adwnb.engine.routing import PHASE_NAMES
 from adwnb.schema.errors import Rejected, UsageError
 from adwnb.schema.events import Kind
 
@@ -42,6 +43,7 @@ def phase(
     def decorate(function: Callable[..., R]) -> PhaseFunction[R]:
         definition = Definition(function, function_name(function), kind, owner, description, concludes, observes)
         _validate(definition)
+        PHASE_NAMES.add(function.__name__)
 
         @functools.wraps(function)
         def call(run: "Run" = None, /, *args: Any, **kwargs: Any) -> R:  # type: ignore[assignment]

@@ -7,9 +7,11 @@ from itertools import count
 
 from filelock import FileLock
 
+from adwnb.agents.commands import Commands
 from adwnb.agents.registry import require_backends
 from adwnb.engine.checking import require_checks
 from adwnb.engine.launch import current_launch
+from adwnb.engine.routing import check_routes
 from adwnb.engine.settings import completed
 from adwnb.github.reference import has_task, reference_in
 from adwnb.github.remote import Remote
@@ -132,6 +134,7 @@ class Opening:
         if self._workflow == DEFAULT_WORKFLOW:
             require_checks(config)
         require_backends(config)
+        check_routes(config, Commands(self._repository.root))
         return config
 
     def _announce(self, event: RunStarted) -> None:

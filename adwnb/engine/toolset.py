@@ -15,5 +15,6 @@ def check_policies(session: Session) -> None:
     for name in policies:
         if name not in known:
             raise UsageError(f"[tools] has the unknown tool {name!r}. {suggest(name, known)}")
-    if session.config.backend == "local" and {policies.get("edit_file"), policies.get("write_file")} & {"ask", "deny"}:
+    backends = session.config.backend, *session.config.backends.values()
+    if "local" in backends and {policies.get("edit_file"), policies.get("write_file")} & {"ask", "deny"}:
         raise UsageError("The backend local edits without tools, so [tools] cannot hold it. Use the backend openai.")

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 import adwnb as adw
+from adwnb.phases.fix import fix
 from adwnb.testing import Fault
 from tests.backends.stage import SLEEP
 from tests.project import BUGGY, FIXED, change, events, git
@@ -96,9 +97,9 @@ def test_a_fix_that_is_done_again_does_not_see_the_first(real_stage):
     stage.model.script["implement"] = [[stage.row.shell(MEND)], change("calc.py", summary="Built it")]
     run = stage.start("rewind")
     adw.build(run)
-    adw.fix(run, adw.Envelope(summary="The first complaint"))
+    fix(run, adw.Envelope(summary="The first complaint"))
     run.rewind("fix")
-    adw.fix(run, adw.Envelope(summary="The second complaint"))
+    fix(run, adw.Envelope(summary="The second complaint"))
     history = json.dumps(stage.model.requests[-1].messages)
     assert "Built it" in history
     assert "The second complaint" in history
