@@ -13,7 +13,7 @@ from adwnb.schema.errors import UsageError
 from adwnb.schema.output import Output, clip
 from adwnb.workspace.environment import UNATTENDED, Environment
 from adwnb.workspace.folder import TreeFolder
-from adwnb.workspace.places import project_home
+from adwnb.workspace.places import plain_name, project_home
 from adwnb.workspace.ports import port_variables
 from adwnb.workspace.process import OWNER_VARIABLE, kill_strays, run_process
 from adwnb.workspace.provisions import Provisions, drop_caches, manifest, pattern_of
@@ -33,7 +33,7 @@ class Bench:
     ) -> None:
         self.repository = worktree.repository
         self._private, self._commit, self._config, self._sandbox = worktree.private, commit, config, sandbox
-        self.path = worktree.private / "bench" / self.repository.root.name
+        self.path = worktree.private / "bench" / plain_name(self.repository.root)
         self.reports = worktree.private / "reports"
         """A folder that checks may write to."""
         self.artifacts = worktree.private / "artifacts"

@@ -46,8 +46,9 @@ class Journal:
         return [parse_event(line) for line in Lines(self._lines.path).read_new()]
 
     def append(self, event: Event) -> None:
-        line = event.model_dump_json(exclude_none=True)
-        masked = mask(line)
+        # Not pydantic's own JSON, which refuses text such as the name of a file that is not UTF-8.
+        line = json.dumps(event.model_dump(mode="json", exclude_none=True), ensure_ascii=False, separators=(",", ":"))
+        masked = mask(line).encode(errors="replace").decode()
         with self._reading:
             self._lines.append(masked)
             self.record.apply(event if masked == line else parse_event(masked.encode()))
