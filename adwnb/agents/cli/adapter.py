@@ -51,6 +51,8 @@ class Adapter(ABC):
     """The command that installs it."""
     session_files: Sequence[str] = ("**/*",)
     """Globs of what must be kept of the state folder to continue a session."""
+    needed_tools: Sequence[str] = ()
+    """Those that it cannot do without, so that a project which denies one is refused before the run."""
 
     @property
     @abstractmethod

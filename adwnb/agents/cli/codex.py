@@ -26,6 +26,7 @@ class Codex(Adapter):
     name = "codex"
     install = "npm install -g @openai/codex@0.177.4"
     session_files = ("sessions/**/*",)
+    needed_tools = BUILTIN_TOOLS  # it reads with its shell, which can also write
 
     def __init__(self) -> None:
         self._session = ""
@@ -46,7 +47,7 @@ class Codex(Adapter):
     def launch(self, job: Job) -> Launch:
         if job.tools and not job.read_only and job.tools != set(BUILTIN_TOOLS):
             missing = ", ".join(sorted(set(BUILTIN_TOOLS) - job.tools))
-            raise UsageError(f"The backend codex cannot work without {missing}. Allow it, or use another backend.")
+            raise UsageError(f"The backend codex cannot work without {missing}. Add that to the command's `tools`.")
         arguments = ["exec", "--json", "--skip-git-repo-check", "--ignore-rules", "--model", job.model]
         arguments += ["--sandbox", _sandbox(job), *(["resume", job.session] if job.session else []), "-"]
         # The project's own settings, hooks and MCP servers stay off, since this home has never trusted it.

@@ -46,6 +46,11 @@ class CliBackend:
                 f"The backend {self._adapter.name} cannot stop to ask before {asked[0]}. "
                 'In [tools] make it "allow" or "deny", or use the backend openai.'
             )
+        if denied := [name for name in self._adapter.needed_tools if config.tools.get(name) == "deny"]:
+            raise UsageError(
+                f"The backend {self._adapter.name} cannot work without {denied[0]}. "
+                'In [tools] make it "allow", or use another backend.'
+            )
 
     def respond(self, turn: Turn) -> None:
         name = self._adapter.name
