@@ -1,5 +1,6 @@
 """The server's side of OpenAI's Responses API. It stores nothing, so a client has to send the whole history."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,7 @@ from adwnb.testing import protocol
 from adwnb.testing.steps import Reply, Request
 
 Json = dict[str, Any]
+_CALLS = ("function_call", "custom_tool_call")
 _STOPPED_BY = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
 
@@ -22,7 +24,9 @@ def messages(body: Json) -> list[Json]:
             history.append({"role": role, "content": _content(item["content"])})
         elif kind == "function_call":
             protocol.add_call(history, item["call_id"], item["name"], item["arguments"])
-        elif kind == "function_call_output":
+        elif kind == "custom_tool_call":
+            protocol.add_call(history, item["call_id"], item["name"], json.dumps({"input": item["input"]}))
+        elif kind in ("function_call_output", "custom_tool_call_output"):
             history.append({"role": "tool", "tool_call_id": item["call_id"], "content": _content(item["output"])})
     return history
 
@@ -33,7 +37,7 @@ def _check_reasoning(items: list[Json]) -> None:
             continue
         if not item.get("encrypted_content") or "summary" not in item:
             raise ValueError(f"the reasoning item input[{index}] lacks its encrypted content or its summary")
-        if following.get("type") != "function_call" and following.get("role") != "assistant":
+        if following.get("type") not in _CALLS and following.get("role") != "assistant":
             raise ValueError(f"the reasoning item input[{index}] comes without the item that followed it")
 
 
@@ -68,7 +72,18 @@ def _output(request: Request, reply: Reply) -> Iterator[Json]:
         yield {"type": "message", "id": f"msg_{turn}", "role": "assistant", "status": "completed", "content": content}
     for call in protocol.tool_calls(request, reply):
         ids = {"id": f"fc_{call['id']}", "call_id": call["id"]}
-        yield {"type": "function_call", "status": "completed", **ids, **call["function"]}
+        name, arguments = call["function"]["name"], call["function"]["arguments"]
+        if name in _custom_tools([*request.body.get("tools", ()), *request.body["input"]]):
+            yield {"type": "custom_tool_call", **ids, "name": name, "input": arguments}
+        else:
+            yield {"type": "function_call", "status": "completed", **ids, **call["function"]}
+
+
+def _custom_tools(declared: list[Any]) -> Iterator[str]:
+    """The tools that take plain text. They can be declared inside a namespace or an input item."""
+    for tool in declared:
+        if isinstance(tool, dict):
+            yield from [tool["name"]] if tool.get("type") == "custom" else _custom_tools(tool.get("tools", []))
 
 
 def _usage(usage: Json) -> Json:

@@ -9,6 +9,7 @@ from typing import Any
 from adwnb.agents.cli.adapter import Adapter, Job, Launch
 from adwnb.agents.cli.events import Error, Event, Finished, Started, Text, ToolEnded, ToolStarted, Used
 from adwnb.schema.config import Tier
+from adwnb.schema.errors import UsageError
 from adwnb.schema.usage import Usage
 
 _TOOLS = {"bash": "Bash", "read_file": "Read,Grep,Glob", "edit_file": "Edit", "write_file": "Write"}
@@ -36,6 +37,15 @@ class Claude(Adapter):
     @property
     def default_models(self) -> Mapping[Tier, str]:
         return {"light": "haiku", "base": "sonnet", "heavy": "opus"}
+
+    def locate(self) -> Path:
+        program = super().locate()
+        if not all(path.is_file() for path in self.logins().values()):
+            raise UsageError(
+                "The backend claude has no key or login file. Set ANTHROPIC_API_KEY, "
+                "or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`."
+            )
+        return program
 
     def credentials(self, model: str) -> Sequence[str]:
         return (*_KEYS, "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_DEFAULT_*_MODEL")
@@ -126,8 +136,6 @@ def _ending(result: dict[str, Any]) -> Finished | Error:
     if not result["is_error"]:
         return Finished()
     message = result.get("result") or " ".join(result.get("errors") or ()) or result["subtype"]
-    if "/login" in message:
-        message += ". Set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`."
     return Error(message, session_lost=result.get("startup_failure_reason") == "resume_target_not_found")
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from adwnb.agents.cli import providers
 from adwnb.agents.cli.adapter import Adapter, Job, Launch
 from adwnb.agents.cli.events import Error, Event, Finished, Started, Text, ToolEnded, ToolStarted, Used
 from adwnb.agents.commands import BUILTIN_TOOLS
@@ -37,12 +38,18 @@ class Codex(Adapter):
     def default_models(self) -> Mapping[Tier, str]:
         return {"light": "gpt-6-luna", "base": "gpt-6.2-sol", "heavy": "gpt-6.3-astra"}
 
+    def locate(self) -> Path:
+        program = super().locate()
+        if not all(path.is_file() for path in self.logins().values()):
+            raise UsageError("The backend codex has no key or login. Set OPENAI_API_KEY, or run `codex login`.")
+        return program
+
     def credentials(self, model: str) -> Sequence[str]:
         return (*_KEYS, "OPENAI_ORGANIZATION", "OPENAI_PROJECT")
 
     def logins(self) -> Mapping[str, Path]:
         folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-        return {} if _key_name() else {"auth.json": folder / "auth.json"}
+        return {} if _key_name() or providers.endpoint() else {"auth.json": folder / "auth.json"}
 
     def launch(self, job: Job) -> Launch:
         if job.tools and not job.read_only and job.tools != set(BUILTIN_TOOLS):
@@ -126,9 +133,9 @@ def _sandbox(job: Job) -> str:
 
 def _settings(job: Job) -> dict[str, object]:
     provider: dict[str, object] = {"name": "OpenAI", "http_headers": dict(job.headers)}
-    provider |= {"env_key": key} if (key := _key_name()) else {"requires_openai_auth": True}
+    provider |= {"env_key": key} if (key := _key_name()) else {"requires_openai_auth": not providers.endpoint()}
     provider["env_http_headers"] = {"OpenAI-Organization": "OPENAI_ORGANIZATION", "OpenAI-Project": "OPENAI_PROJECT"}
-    if url := os.environ.get("OPENAI_BASE_URL"):
+    if url := providers.endpoint():
         provider |= {"name": "endpoint", "base_url": url}  # by the name "OpenAI" it would expect OpenAI's extras
     return {
         "model_provider": "adwnb",
@@ -144,7 +151,8 @@ def _settings(job: Job) -> dict[str, object]:
 
 
 def _key_name() -> str | None:
-    return next(filter(os.environ.get, _KEYS), None)
+    """OPENAI_BASE_URL may be anybody's endpoint, so it gets the key that goes with it, and never a login."""
+    return next(filter(os.environ.get, ["OPENAI_API_KEY"] if providers.endpoint() else _KEYS), None)
 
 
 def _toml(value: object) -> str:
