@@ -60,7 +60,9 @@ class Stage:
         text = json.dumps({"served": self.served, "starts": kept}, indent=1)
         text = re.sub(r"(http://)?127\.0\.0\.1:\d+", "ENDPOINT", text)
         text = re.sub(r"https?://[^\s\"\\]+", "URL", text)
-        text = re.sub(r"(?<![\w.])/(tmp|home|root|var|run|private|Users|work|opt|usr)/[^\s\"\\]*", "PATH", text)
+        text = re.sub(
+            r"(?:(?<=\\n)|(?<![\w.]))/(tmp|home|root|var|run|private|Users|work|opt|usr)/[^\s\"\\]*", "PATH", text
+        )
         put(self._file.parent, {self._file.name: text.replace(str(HERE.parents[1]), "PATH") + "\n"})
 
     def _watched(self, argv, *, on_line, **options):

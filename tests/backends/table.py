@@ -21,5 +21,5 @@ ROWS = {
     "claude": Row(lambda command: call("Bash", command=command), lambda model: model.anthropic_env, seconds=6),
     "codex": Row(lambda command: call("exec_command", cmd=command, yield_time_ms=30_000), seconds=6),
     "pi": Row(lambda command: call("bash", command=command)),
-    "opencode": Row(lambda command: call("bash", command=command, description="Run it"), seconds=40),
+    "opencode": Row(lambda command: call("bash", command=command, description="Run it"), seconds=25),
 }

@@ -9,6 +9,7 @@ import pytest
 import adwnb as adw
 from adwnb.phases.fix import fix
 from adwnb.testing import Fault
+from adwnb.workspace.process import OWNER_VARIABLE
 from tests.backends.stage import SLEEP
 from tests.project import BUGGY, FIXED, change, events, git
 
@@ -23,8 +24,9 @@ def counted(run):
     return counts
 
 
-def sleepers():
-    return [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == SLEEP.split()]
+def processes_of(run):
+    everyone = psutil.process_iter(["environ"])
+    return [p for p in everyone if (p.info["environ"] or {}).get(OWNER_VARIABLE) == str(run.worktree)]
 
 
 def test_a_build(stage):
@@ -68,13 +70,13 @@ def test_a_model_error_is_a_failure(stage):
 
 def test_a_timeout_ends_every_process(stage):
     stage.model.script["implement"] = [[stage.row.shell(SLEEP)], change("calc.py")]
-    seconds, others = stage.row.seconds if stage.real else 1, sleepers()
+    seconds = stage.row.seconds if stage.real else 1
     run, began = stage.start("timeout", f"[limits]\nagent_seconds = {seconds}"), time.monotonic()
     with pytest.raises(adw.Failed, match=r"limits\.agent_seconds"):
         adw.build(run)
     assert time.monotonic() - began < seconds + 20
     assert not stage.real or stage.model.requests
-    assert not psutil.wait_procs(set(sleepers()) - set(others), timeout=10)[1]
+    assert not psutil.wait_procs(processes_of(run), timeout=10)[1]
 
 
 def test_a_read_only_command_cannot_write(real_stage):
