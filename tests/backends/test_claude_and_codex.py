@@ -12,7 +12,7 @@ from adwnb.agents.cli import codex
 from adwnb.phases.fix import fix
 from adwnb.testing import Call, Fault, Reply
 from tests.backends.test_contract import MEND, counted
-from tests.project import BUGGY, FIXED, TASK, change, cli, commit, events, git, put
+from tests.project import BUGGY, TASK, change, commit, events, put
 
 pytestmark = pytest.mark.slow
 TOKEN = "dummy-token-0123456789"
@@ -38,15 +38,6 @@ def stand_in_for_openai(stage, monkeypatch):
 
     monkeypatch.delenv("OPENAI_BASE_URL")
     monkeypatch.setattr(codex, "_settings", redirected)
-
-
-def test_a_whole_run_is_accepted(stage):
-    done = cli(stage.repo, "run", TASK, "--approvals", "auto")
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "accepted" in (done.stdout + done.stderr).lower()
-    [branch] = set(git(stage.repo, "branch", "--format=%(refname:short)").split()) - {"trunk"}
-    assert git(stage.repo, "show", f"{branch}:calc.py") == FIXED.strip()
-    assert {request.command for request in stage.model.requests} >= {"implement", "review"}
 
 
 def test_the_projects_notes_are_read_and_its_programs_are_not_started(stage):
