@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import get_args
 
@@ -49,7 +49,9 @@ class Command:
     @property
     def fingerprint(self) -> str:
         """Built-in commands count by name, so that an upgrade of adwnb does not redo finished phases."""
-        return "builtin" if self.builtin else digest(*astuple(self))
+        # Only what is set counts, so that a release may add a setting.
+        given = {one.name: getattr(self, one.name) for one in fields(self) if getattr(self, one.name) != one.default}
+        return "builtin" if self.builtin else digest(given)
 
     def render(self, arguments: Sequence[object]) -> str:
         """The prompt with its placeholders filled in one pass, so that an argument's own `$1` stays text."""
