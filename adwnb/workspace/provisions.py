@@ -52,10 +52,12 @@ class Provisions:
         named = [path.relative_to(root) for glob in self._config.provide for path in root.glob(glob)]
         if not paths + named:
             return {}
-        files = {Path(name) for name in self._repository.files(self._commit)}
-        folders = {folder for file in files for folder in file.parents}
+        files = set(self._repository.files(self._commit))  # as text, since a Path for each would take seconds
+        holders = map(Path, {name.rpartition("/")[0] for name in files})
+        folders = {folder for holder in holders for folder in (holder, *holder.parents)}
         wanted = {path for path in paths if path.parent in folders} | set(named)
-        return {str(path): root / path for path in sorted(wanted - files - folders) if path.parts[0] != ".git"}
+        untracked = [path for path in sorted(wanted - folders) if str(path) not in files]
+        return {str(path): root / path for path in untracked if path.parts[0] != ".git"}
 
     def are_stored(self, stamp: str) -> bool:
         return bool(self._read()["stamp"] == [stamp])

@@ -39,19 +39,22 @@ def system_prompt(turn: Turn) -> str:
 
 def repository_map(paths: Sequence[str]) -> str:
     """One line a folder, as deep as there is room for. Folders below that are only counted."""
-    split = [path.split("/") for path in sorted(paths)]
+    files: dict[str, list[str]] = {}
+    for path in sorted(paths):
+        folder, _, name = path.rpartition("/")
+        files.setdefault(folder, []).append(name)
     for depth in (8, 3, 2, 1, 0):
-        if len(text := _map_to_depth(split, depth)) <= _LONGEST_MAP:
+        if len(text := _map_to_depth(files, depth)) <= _LONGEST_MAP:
             break
     return clip(text, _LONGEST_MAP)
 
 
-def _map_to_depth(paths: list[list[str]], depth: int) -> str:
+def _map_to_depth(files: dict[str, list[str]], depth: int) -> str:
     folders: dict[str, Counter[str]] = {}
-    for parts in paths:
-        level = min(len(parts) - 1, depth)
-        name = parts[level] + ("/" if level < len(parts) - 1 else "")
-        folders.setdefault("/".join(parts[:level]) or ".", Counter())[name] += 1
+    for folder, names in files.items():
+        parts = folder.split("/") if folder else []
+        entries = folders.setdefault("/".join(parts[:depth]) or ".", Counter())
+        entries.update({f"{parts[depth]}/": len(names)} if len(parts) > depth else names)
     return "\n".join(f"{folder}/: {_entries(names)}" for folder, names in sorted(folders.items()))
 
 
