@@ -28,4 +28,7 @@ class Remote:
         """Fails unless the branch is still at `replacing`, or still absent."""
         ref = f"refs/heads/{branch}"
         only_this = "--no-follow-tags", "--recurse-submodules=no", f"--force-with-lease={ref}:{replacing or ''}"
+        # Git LFS uploads from a hook, and none runs.
+        if self._git.maybe("grep", "--quiet", "filter=lfs", commit, "--", ":(glob)**/.gitattributes") is not None:
+            self._git("lfs", "push", self.name, commit)
         self._git("push", "--quiet", *only_this, "--", self.name, f"{commit}:{ref}")

@@ -1,14 +1,16 @@
 import base64
 import os
+import shutil
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+import adwnb as adw
 from adwnb.github.remote import Remote
 from adwnb.schema.errors import Failed
-from tests.project import git
+from tests.project import TASK, change, commit, git, write
 
 TOKEN = "dummy-push-token-1"
 
@@ -53,3 +55,16 @@ def test_the_token_goes_to_githubs_host_alone_and_is_kept_nowhere(repo, remote, 
     Remote(repo).push(head, "topic", None)
     assert Remote(repo).branches() == {"trunk": head, "topic": head}
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()]
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs Git LFS")
+def test_large_files_are_pushed_with_their_pointers(repo, remote, hub, model):
+    git(repo, "lfs", "install", "--local", "--skip-repo")
+    git(repo, "remote", "set-url", "origin", remote.as_uri())
+    commit(repo, {".gitattributes": "*.bin filter=lfs -text\n"})
+    git(repo, "push", "-q", "origin", "trunk")
+    model.script["implement"] = [[*model.script["implement"][0], write("a.bin", "large")], change("calc.py", "a.bin")]
+    run = adw.start(TASK, repo=repo)
+    adw.build(run)
+    adw.ship(run, pull_request=True)
+    assert [path.read_text() for path in (remote / "lfs/objects").rglob("*") if path.is_file()] == ["large"]
