@@ -22,6 +22,10 @@ from adwnb.testing import ScriptedModel, call
 BIN = Path(sys.executable).parent
 PR_SET_CHILD_SUBREAPER = 36
 PAPERMILL_RUNS = 3
+FILES = {
+    "calc.py": "def add(a, b):\n    return a - b\n",
+    "adwnb.toml": "[checks]\ndefault = [\"grep -q 'a + b' calc.py\"]\n",
+}
 SCRIPT = {
     "classify_issue": [{"summary": "add is wrong", "issue_class": "bug"}],
     "bug": [{"summary": "Fix the operator", "plan": "1. Use `+` in `add`."}],
@@ -34,14 +38,13 @@ SCRIPT = {
 }
 
 
-def make_repo(folder: Path) -> Path:
-    folder.mkdir()
-    (folder / "calc.py").write_text("def add(a, b):\n    return a - b\n")
-    (folder / "adwnb.toml").write_text("[checks]\ndefault = [\"grep -q 'a + b' calc.py\"]\n")
+def make_repo(folder: Path, files: dict[str, str] = FILES) -> Path:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
     for args in (["init", "-q"], ["add", "."], ["commit", "-qm", "Begin"]):
-        subprocess.run(
-            ["git", "-c", "user.name=bench", "-c", "user.email=bench@localhost", *args], cwd=folder, check=True
-        )
+        settings = ["-c", "user.name=bench", "-c", "user.email=bench@localhost", "-c", "gc.auto=0"]
+        subprocess.run(["git", *settings, *args], cwd=folder, check=True)
     return folder
 
 
