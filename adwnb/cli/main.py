@@ -1,5 +1,6 @@
 """The commands, and how their errors end the process."""
 
+import gc
 import io
 import sys
 from pathlib import Path
@@ -75,3 +76,5 @@ def main() -> None:
     except (AdwnbError, OSError) as error:
         print(f"adwnb: {printable(str(error))}", file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, AdwnbError) else Failed.exit_code)
+    finally:
+        gc.freeze()  # or the collector walks all that was imported, several times, before the process can exit

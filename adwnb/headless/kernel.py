@@ -59,5 +59,6 @@ def _ask_to_exit(kernel: KernelManager) -> None:
     """From a cell, since one shutdown request in three leaves ipykernel 7 stuck until it is terminated."""
     with kernel.connect_shell() as socket:
         socket.linger = 1000
-        request = {"code": "get_ipython().ask_exit()", "silent": True}
+        # Frozen objects are spared the collector's passes at exit, which take half a second.
+        request = {"code": "__import__('gc').freeze(); get_ipython().ask_exit()", "silent": True}
         kernel.session.send(socket, "execute_request", request)
