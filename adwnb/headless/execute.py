@@ -3,6 +3,8 @@
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -93,8 +95,9 @@ def _papermill(run: Run, workflow: Workflow, kernel: object) -> Ending | None:
     """Why the notebook stopped before its end, if it did."""
     # jsonschema loads this grammar, for a format that notebooks do not use, and that takes over a second.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    import nbformat
-    import papermill
+    with _as_if_missing("pyarrow.fs", "github"):  # papermill's remote stores, which are half of its import
+        import nbformat
+        import papermill
 
     logging.getLogger("papermill").setLevel(logging.ERROR)
     parameters = {"task": run.task, "repo": str(run.repo), "run_id": run.id, "approvals": run.session.approvals}
@@ -117,6 +120,17 @@ def _papermill(run: Run, workflow: Workflow, kernel: object) -> Ending | None:
             finally:
                 draft.unlink()
     return None
+
+
+@contextmanager
+def _as_if_missing(*modules: str) -> Iterator[None]:
+    hidden: dict[str, Any] = {name: None for name in modules if name not in sys.modules}
+    sys.modules.update(hidden)
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _ending(error_name: str, message: str, notebook: Path) -> Ending:
