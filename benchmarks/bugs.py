@@ -69,7 +69,9 @@ def contender(aider: Path | None) -> tuple[list[str], dict[str, str]]:
     quiet = ["--yes-always", "--no-check-update", "--no-analytics", "--no-show-model-warnings", "--no-gitignore"]
     testing = ["--auto-test", "--test-cmd", f"{sys.executable} -m pytest -q", "--read", "test_tools.py"]
     env = {"OPENAI_API_BASE": server.url, "OPENAI_API_KEY": server.key, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
-    # The server ignores the name. It is one that aider knows, so that aider looks nothing up online.
+    # aider fetches a price list as it starts. A closed port as its proxy keeps it on this machine.
+    env |= {"HTTPS_PROXY": "http://127.0.0.1:1"}
+    # The server ignores the model's name.
     about = ["--model", "openai/gpt-3.5-turbo", "--edit-format", "whole", "--map-tokens", "0"]
     return [str(aider), *about, *quiet, *testing, "--message", TASK, "tools.py"], env
 
