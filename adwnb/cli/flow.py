@@ -14,6 +14,8 @@ from adwnb.schema.errors import UsageError
 from adwnb.schema.text import one_line, printable
 
 if TYPE_CHECKING:
+    from adwnb.flows.catalogue import Catalogue
+    from adwnb.flows.flow import Flow
     from adwnb.flows.rules import Fault
 
 app = typer.Typer(help="Check, save, list, compile and compose flows.", no_args_is_help=True, rich_markup_mode=None)
@@ -45,13 +47,7 @@ def save(
     as_json: Json = True,
 ) -> None:
     """Check a flow, and keep it in flows/ with a line in flows/INDEX.md."""
-    from adwnb.flows.catalogue import Catalogue, InvalidFlow
-
-    catalogue = Catalogue.of(repo)
-    try:
-        checked = catalogue.load(flow, catalogue.check_sets(), renamed=name)
-    except InvalidFlow as invalid:
-        raise _reported([(flow, invalid.faults)]) from None
+    catalogue, checked = _checked(flow, repo, name)
     print(json.dumps({"saved": catalogue.save(checked, force=force)}))
 
 
@@ -83,15 +79,10 @@ def notebook(
     as_json: Json = True,
 ) -> None:
     """Compile a flow to a notebook, one cell a step."""
-    from adwnb.flows.catalogue import Catalogue, InvalidFlow
     from adwnb.flows.notebook import notebook_of
     from adwnb.journal.files import replace_file
 
-    catalogue = Catalogue.of(repo)
-    try:
-        checked = catalogue.load(flow, catalogue.check_sets())
-    except InvalidFlow as invalid:
-        raise _reported([(flow, invalid.faults)]) from None
+    _, checked = _checked(flow, repo)
     path, text = output or Path(f"{checked.name}.ipynb"), notebook_of(checked)
     if path.is_dir():
         raise UsageError(f"{path} is a folder. Name the notebook's file.")
@@ -121,6 +112,17 @@ def compose(
         print(json.dumps(chosen.model_dump(include={"type", "flow", "why", "definition"})))
     if run:
         running.run(task, workflow=chosen.flow, repo=repo, new=new, approvals=approvals, as_json=as_json)
+
+
+def _checked(flow: str, repo: Path, renamed: str | None = None) -> "tuple[Catalogue, Flow]":
+    """A flow with errors ends the command as `flow check` would."""
+    from adwnb.flows.catalogue import Catalogue, InvalidFlow
+
+    catalogue = Catalogue.of(repo)
+    try:
+        return catalogue, catalogue.load(flow, catalogue.check_sets(), renamed=renamed)
+    except InvalidFlow as invalid:
+        raise _reported([(flow, invalid.faults)]) from None
 
 
 def _reported(results: "list[tuple[str, list[Fault]]]") -> typer.Exit:

@@ -2,14 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from adwnb.agents.cli import providers
-from adwnb.agents.cli.adapter import Adapter, Job, Launch
+from adwnb.agents.cli.adapter import Job, Launch
 from adwnb.agents.cli.events import Error, Event, Finished, Started, Text, ToolEnded, ToolStarted, Used
-from adwnb.schema.config import Tier
 from adwnb.schema.usage import Usage
 
 _SWITCHED_OFF = (
@@ -17,17 +16,10 @@ _SWITCHED_OFF = (
 )
 
 
-class OpenCode(Adapter):
+class OpenCode(providers.ManyProviders):
     name = "opencode"
     install = "npm install -g opencode-ai@1.19.5"
     session_files = ("data/opencode/*.db", "data/opencode/*.db-wal", "data/opencode/storage/**/*")
-
-    @property
-    def default_models(self) -> Mapping[Tier, str]:
-        return providers.default_models()
-
-    def credentials(self, model: str) -> Sequence[str]:
-        return providers.credentials(model)
 
     def logins(self) -> Mapping[str, Path]:
         data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")

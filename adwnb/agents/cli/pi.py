@@ -2,31 +2,23 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from adwnb.agents.cli import providers
-from adwnb.agents.cli.adapter import Adapter, Job, Launch
+from adwnb.agents.cli.adapter import Job, Launch
 from adwnb.agents.cli.events import Error, Event, Finished, Started, Text, ToolEnded, ToolStarted, Used
-from adwnb.schema.config import Tier
 from adwnb.schema.usage import Usage
 
 _TOOLS = {"bash": "bash", "read_file": "read,grep,find,ls", "edit_file": "edit", "write_file": "write"}
 _PLAIN = ("--no-approve", "--no-extensions", "--no-mcp", "--no-skills", "--no-prompt-templates")
 
 
-class Pi(Adapter):
+class Pi(providers.ManyProviders):
     name = "pi"
     install = "npm install -g @earendil-works/pi-coding-agent@1.11.0 (with Node 22.19 or newer)"
     session_files = ("sessions/**/*",)
-
-    @property
-    def default_models(self) -> Mapping[Tier, str]:
-        return providers.default_models()
-
-    def credentials(self, model: str) -> Sequence[str]:
-        return providers.credentials(model)
 
     def logins(self) -> Mapping[str, Path]:
         folder = Path(os.environ.get("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from adwnb.agents.cli.adapter import Adapter
 from adwnb.schema.config import Tier
 
 ENDPOINT = "adwnb"
@@ -21,14 +22,6 @@ def endpoint() -> str | None:
     return os.environ.get("OPENAI_BASE_URL", "").strip() or None
 
 
-def default_models() -> Mapping[Tier, str]:
-    if endpoint():
-        return _OPENAI
-    on_anthropic = os.environ.get("ANTHROPIC_API_KEY") and not os.environ.get("OPENAI_API_KEY")
-    provider, models = ("anthropic", _ANTHROPIC) if on_anthropic else ("openai", _OPENAI)
-    return {tier: f"{provider}/{model}" for tier, model in models.items()}
-
-
 def split(model: str) -> tuple[str, str]:
     """The provider and its name for the model. An endpoint takes every name as it is."""
     if endpoint():
@@ -37,7 +30,16 @@ def split(model: str) -> tuple[str, str]:
     return (provider, name) if slash else ("anthropic" if model.startswith("claude") else "openai", model)
 
 
-def credentials(model: str) -> list[str]:
-    """Those of the model's provider alone."""
-    provider = split(model)[0]
-    return [f"{provider.upper().replace('-', '_')}_API_KEY", *_OTHER_VARIABLES.get(provider, ())]
+class ManyProviders(Adapter):
+    @property
+    def default_models(self) -> Mapping[Tier, str]:
+        if endpoint():
+            return _OPENAI
+        on_anthropic = os.environ.get("ANTHROPIC_API_KEY") and not os.environ.get("OPENAI_API_KEY")
+        provider, models = ("anthropic", _ANTHROPIC) if on_anthropic else ("openai", _OPENAI)
+        return {tier: f"{provider}/{model}" for tier, model in models.items()}
+
+    def credentials(self, model: str) -> list[str]:
+        """Those of the model's provider alone."""
+        provider = split(model)[0]
+        return [f"{provider.upper().replace('-', '_')}_API_KEY", *_OTHER_VARIABLES.get(provider, ())]
