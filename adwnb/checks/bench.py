@@ -15,10 +15,11 @@ from adwnb.workspace.environment import UNATTENDED, Environment
 from adwnb.workspace.folder import TreeFolder
 from adwnb.workspace.places import plain_name, project_home
 from adwnb.workspace.ports import port_variables
-from adwnb.workspace.process import OWNER_VARIABLE, kill_strays, run_process
+from adwnb.workspace.process import run_process
 from adwnb.workspace.provisions import Provisions, drop_caches, manifest, pattern_of
 from adwnb.workspace.sandbox import Mechanism, Policy
 from adwnb.workspace.shell import SHELL, Shell
+from adwnb.workspace.strays import OWNER_VARIABLE, kill_strays
 from adwnb.workspace.worktree import Worktree, remove, show_commit
 
 ARTIFACTS_VARIABLE = "ADWNB_ARTIFACTS"
@@ -63,7 +64,7 @@ class Bench:
         self.artifacts.mkdir(exist_ok=True)
         env = {**env, ARTIFACTS_VARIABLE: str(self.artifacts)}
         try:
-            return self._shell.run(command, self._config.timeouts.get(command, seconds), env, hint=False)
+            return self._shell.run_apart(command, self._config.timeouts.get(command, seconds), env)
         finally:
             self._shell.end_strays()
 

@@ -2,7 +2,6 @@
 
 import os
 import select
-import signal
 import subprocess
 import tempfile
 import time
@@ -11,13 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from adwnb.schema.output import Output
+from adwnb.workspace.strays import kill_group, kill_tree
 
 OUTPUT_BYTES = 30_000
-OWNER_VARIABLE = "ADWNB_OWNER"
 _POLL_SECONDS = 0.05
 
 
-class _HeadAndTail:
+class HeadAndTail:
     def __init__(self) -> None:
         self._kept = bytearray()
         self._left_out = 0
@@ -54,14 +53,13 @@ def run_process(
 ) -> Output:
     """Run `argv` with no input and no terminal. Its process group ends when it does."""
     began = time.monotonic()
-    output = _HeadAndTail()
+    output = HeadAndTail()
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(argv, cwd=cwd, env=env, start_new_session=True, preexec_fn=enter, **streams) as process:  # type: ignore[call-overload]
         try:
             finished = _collect(process, output, began + seconds)
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill_group(process)
     return Output(
         command=label,
         exit_code=process.returncode,
@@ -71,7 +69,7 @@ def run_process(
     )
 
 
-def _collect(process: "subprocess.Popen[bytes]", output: _HeadAndTail | _Lines, deadline: float) -> bool:
+def _collect(process: "subprocess.Popen[bytes]", output: HeadAndTail | _Lines, deadline: float) -> bool:
     """Read until the process exits, not until the pipe closes: a background child may hold it open."""
     assert process.stdout
     pipe = process.stdout.fileno()
@@ -106,7 +104,7 @@ def stream_process(
 
     Its descendants end with it, also when `on_line` raises.
     """
-    began, lines, errors = time.monotonic(), _Lines(on_line), _HeadAndTail()
+    began, lines, errors = time.monotonic(), _Lines(on_line), HeadAndTail()
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
         given.write(text.encode(errors="replace"))
         given.seek(0)
@@ -115,7 +113,7 @@ def stream_process(
             try:
                 finished = _collect(process, lines, began + seconds)
             finally:
-                _kill_tree(process)
+                kill_tree(process)
         lines.add(b"\n")
         complaints.seek(0)
         while data := complaints.read(1 << 20):
@@ -124,27 +122,3 @@ def stream_process(
     return Output(
         command=label, exit_code=process.returncode, output=errors.text(), seconds=seconds, timed_out=not finished
     )
-
-
-def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
-    """Agents start their commands in groups of their own."""
-    import psutil
-
-    descendants = []
-    with suppress(psutil.Error):
-        descendants = psutil.Process(process.pid).children(recursive=True) if process.returncode is None else []
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-    for descendant in descendants:
-        with suppress(psutil.Error):
-            descendant.kill()
-
-
-def kill_strays(owner: str) -> None:
-    """End the processes that left their group, or whose adwnb was killed. They are known by their environment."""
-    import psutil
-
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if process.environ().get(OWNER_VARIABLE) == owner:
-                process.kill()

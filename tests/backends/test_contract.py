@@ -9,7 +9,7 @@ import pytest
 import adwnb as adw
 from adwnb.phases.fix import fix
 from adwnb.testing import Fault
-from adwnb.workspace.process import OWNER_VARIABLE
+from adwnb.workspace.strays import OWNER_VARIABLE
 from tests.backends.stage import SLEEP
 from tests.project import BUGGY, FIXED, change, events, git
 

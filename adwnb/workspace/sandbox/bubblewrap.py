@@ -16,7 +16,7 @@ class Bubblewrap:
         return []
 
     @contextmanager
-    def confine(self, argv: Sequence[str], policy: Policy) -> Iterator[Confined]:
+    def confine(self, argv: Sequence[str], policy: Policy, *, as_init: bool = False) -> Iterator[Confined]:
         if (program := shutil.which("bwrap")) is None:
             raise FileNotFoundError("bwrap is not installed")
         # Mount points must not be made in a folder that the program can fill with links.
@@ -24,6 +24,7 @@ class Bubblewrap:
         others = [f"{path}/" for path in (*policy.rules, *policy.links)]
         temporary = next(place for place in places if not any(path.startswith(f"{place}/") for path in others))
         options = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
+        options += ["--as-pid-1"] if as_init else []
         options += ["--share-net"] if policy.network else []
         options += [] if temporary == "/tmp" else ["--tmpfs", "/tmp"]
         options += ["--bind", str(policy.temporary), temporary, *_mounts(policy)]

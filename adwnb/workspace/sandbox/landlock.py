@@ -49,7 +49,7 @@ class Landlock:
         return [gap for gap, applies in gaps.items() if applies]
 
     @contextmanager
-    def confine(self, argv: Sequence[str], policy: Policy) -> Iterator[Confined]:
+    def confine(self, argv: Sequence[str], policy: Policy, *, as_init: bool = False) -> Iterator[Confined]:
         handled = sum(rights for since, rights in _RIGHTS_SINCE.items() if since <= _abi())
         attributes = struct.pack("QQQ", handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if _abi() >= 6 else 0)
         ruleset = _call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)

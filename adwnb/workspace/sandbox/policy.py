@@ -87,8 +87,13 @@ class Mechanism(Protocol):
     def gaps(self, network: bool) -> list[str]:
         """Where it falls short of the policy on this machine."""
 
-    def confine(self, argv: Sequence[str], policy: Policy) -> AbstractContextManager[Confined]:
-        """The program must be started inside the block. OSError says that the mechanism is missing."""
+    def confine(
+        self, argv: Sequence[str], policy: Policy, *, as_init: bool = False
+    ) -> AbstractContextManager[Confined]:
+        """The program must be started inside the block. OSError says that the mechanism is missing.
+
+        `as_init` makes it process 1, which nothing inside can kill, where processes are private.
+        """
 
 
 def short_name(folder: Path) -> Path:

@@ -15,6 +15,7 @@ from adwnb.workspace.process import run_process
 from adwnb.workspace.sandbox.bubblewrap import Bubblewrap
 from adwnb.workspace.sandbox.landlock import Landlock
 from adwnb.workspace.sandbox.policy import SYSTEM, Mechanism, Policy
+from adwnb.workspace.sandbox.resident import PYTHON, PYTHON_FILES
 from adwnb.workspace.sandbox.seatbelt import Seatbelt
 
 VARIABLE = "ADWNB_SANDBOX"
@@ -100,14 +101,14 @@ def _fault_of(name: str) -> str:
 
 def _abilities(mechanism: Mechanism) -> set[str]:
     with TemporaryDirectory() as scratch, socket.create_server(("127.0.0.1", 0)) as listener:
-        root, python = Path(scratch).resolve(), Path(sys.executable).resolve()
+        root = Path(scratch).resolve()
         for folder in "inside", "shown":
             (root / folder).mkdir()
         for file in "outside", "shown/plain", "shown/hidden":
             (root / file).write_text("decoy", encoding="utf-8")
-        readable = (*SYSTEM, python, Path(sys.base_prefix), root / "shown")
+        readable = (*SYSTEM, *PYTHON_FILES, root / "shown")
         policy = Policy(root / "inside", readable, hidden=(root / "shown/hidden",))
-        argv = [str(python), "-ISc", _TRIALS, str(listener.getsockname()[1])]
+        argv = [str(PYTHON), "-ISc", _TRIALS, str(listener.getsockname()[1])]
         env = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
         with mechanism.confine(argv, policy) as confined:
             done = run_process(confined.argv, label="", cwd=root / "inside", env=env, seconds=30, enter=confined.enter)

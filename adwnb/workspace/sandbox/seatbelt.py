@@ -33,7 +33,7 @@ class Seatbelt:
         return ["it is untested beyond its probe", *([] if network else ["servers on this machine can be reached"])]
 
     @contextmanager
-    def confine(self, argv: Sequence[str], policy: Policy) -> Iterator[Confined]:
+    def confine(self, argv: Sequence[str], policy: Policy, *, as_init: bool = False) -> Iterator[Confined]:
         if not _PROGRAM.exists():
             raise FileNotFoundError("it needs macOS")
         yield Confined([str(_PROGRAM), "-p", _profile(policy), *argv], {"TMPDIR": str(short_name(policy.temporary))})
