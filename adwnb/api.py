@@ -4,7 +4,7 @@ from adwnb.agents.functions import tool
 from adwnb.agents.graphs.package import load_graph
 from adwnb.agents.graphs.registry import node
 from adwnb.engine.decorator import phase
-from adwnb.engine.inbox import inbox
+from adwnb.engine.inspection.inbox import inbox
 from adwnb.engine.phase import Phase
 from adwnb.engine.run import Run
 from adwnb.engine.start import open_run as open

@@ -10,10 +10,10 @@ from typing import get_args
 from pydantic_core import to_jsonable_python
 
 from adwnb.agents.front_matter import Setting, split_front_matter
-from adwnb.schema.base import digest
 from adwnb.schema.bundled import COMMANDS
 from adwnb.schema.config import Effort
 from adwnb.schema.errors import UsageError, suggest
+from adwnb.schema.names import digest
 from adwnb.schema.results import LABELS, Result
 
 PROJECT_FOLDERS = ("commands", ".opencode/command", ".opencode/commands", ".claude/commands")

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from adwnb.agents.commands import Command, argument_text
-from adwnb.schema.base import plural
 from adwnb.schema.checks import CheckResult
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
+from adwnb.schema.wording import plural
 
 _FAILURES_IN_FULL = 5
 _FAILURES_NAMED = 30
@@ -59,16 +59,22 @@ def describe_check(check: CheckResult) -> str:
 
 def describe_envelope(output_type: type[BaseModel]) -> str:
     """The fields, one a line: a third of the tokens of their JSON Schema."""
-    schema = output_type.model_json_schema()
+    schema = schema_of(output_type)
     definitions = schema.get("$defs", {})
-    if "$ref" in schema:  # a type that contains itself
-        schema = definitions[schema["$ref"].rpartition("/")[2]]
     lines = ["When you are done, reply with one JSON object and no tool call. Its fields:"]
     for name, field in schema.get("properties", {}).items():
         optional = "" if name in schema.get("required", ()) else ", optional"
         meaning = f": {field['description']}" if "description" in field else ""
         lines.append(f'- "{name}" ({_shape(field, definitions)}{optional}){meaning}')
     return "\n".join(lines)
+
+
+def schema_of(output_type: type[BaseModel]) -> dict[str, Any]:
+    """Its JSON Schema with the fields at the top, where those of a type that contains itself are not."""
+    schema = output_type.model_json_schema()
+    if "$ref" not in schema:
+        return schema
+    return {**schema["$defs"][schema["$ref"].rpartition("/")[2]], "$defs": schema["$defs"]}
 
 
 def _shape(schema: dict[str, Any], definitions: dict[str, Any]) -> str:

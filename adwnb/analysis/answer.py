@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from adwnb.schema.text import duration, printable
-from adwnb.schema.usage import money
+from adwnb.schema.text import printable
+from adwnb.schema.wording import duration, money
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -20,7 +20,7 @@ from adwnb.analysis.reading import Reading
 from adwnb.analysis.tables import SCHEMAS, Tables, joined, only
 from adwnb.journal.files import replace_file
 from adwnb.journal.journal import FILE_NAME
-from adwnb.schema.base import digest
+from adwnb.schema.names import digest
 
 CACHE = ".history"
 _REVISION = 1  # raise it when the same columns are to be computed differently

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adwnb.analysis.tables import COUNT, TEXT, Tables, joined, only
-from adwnb.schema.base import digest
+from adwnb.schema.names import digest
 
 # A run is known by its id and the microsecond that it began.
 Identity = tuple[str, int]

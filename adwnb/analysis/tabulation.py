@@ -1,10 +1,10 @@
-"""From a batch of events to the history's tables, a column at a time."""
+"""From a chunk of events to the history's tables, a column at a time."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from adwnb.analysis.batch import Batch, Rows
+from adwnb.analysis.chunk import Chunk, Rows
 from adwnb.analysis.outline import Outline, Row
 from adwnb.analysis.tables import CATEGORY, COUNT, FLAG, SCHEMAS, TEXT, TOKENS, Tables, table_of
 from adwnb.journal.record import BUILDING
@@ -13,15 +13,15 @@ Columns = dict[str, pa.Array]
 
 
 class Tabulation:
-    """Raises `ValueError`, `KeyError` or `TypeError` if one of the batch's journals is damaged."""
+    """Raises `ValueError`, `KeyError` or `TypeError` if one of the chunk's journals is damaged."""
 
-    def __init__(self, batch: Batch) -> None:
-        self.batch, self.events, self.outline = batch, batch.events, Outline()
-        for run_id, lines in batch.outlines():
+    def __init__(self, chunk: Chunk) -> None:
+        self.chunk, self.events, self.outline = chunk, chunk.events, Outline()
+        for run_id, lines in chunk.outlines():
             self.outline.add(run_id, lines)
         self.phases = _columns(self.outline.phases, "phases", run=COUNT, inherited=FLAG)
-        self.run = np.repeat(np.arange(len(batch.run_ids)), np.diff(batch.firsts))
-        self.run_id = pa.array(batch.run_ids, TEXT).take(self.run)
+        self.run = np.repeat(np.arange(len(chunk.run_ids)), np.diff(chunk.firsts))
+        self.run_id = pa.array(chunk.run_ids, TEXT).take(self.run)
         known = _key(self.phases["run_id"], self.phases["phase_id"])
         phase = pc.index_in(_key(self.run_id, self.events["phase_id"]), known)
         if phase.null_count != self.events["phase_id"].null_count:
@@ -29,7 +29,7 @@ class Tabulation:
         self.phase = phase.fill_null(-1).to_numpy()
 
     def tables(self) -> Tables:
-        rows = self.batch.rows("model_called")
+        rows = self.chunk.rows("model_called")
         calls = self._pick(rows, "command", "usage")
         calls |= _fields(calls["usage"])
         phases = self._phases(_spent(calls, self.phase[rows], len(self.outline.phases)))
@@ -39,7 +39,7 @@ class Tabulation:
             "gate_results": self._gate_results(),
             "tests": self._tests(),
             "calls": calls,
-            "tools": self._pick(self.batch.rows("tool_called"), "tool", "detail", "ok", "seconds"),
+            "tools": self._pick(self.chunk.rows("tool_called"), "tool", "detail", "ok", "seconds"),
             "approvals": _columns(self.outline.approvals, "approvals"),
         }
         tables = {name: table_of(name, values) for name, values in columns.items()}
@@ -55,13 +55,13 @@ class Tabulation:
         building = pc.and_(pc.is_in(phases["command"], pa.array(BUILDING)), pc.invert(phases["superseded"]))
         builds = np.flatnonzero(building.to_numpy(zero_copy_only=False))
         builder = _last(builds, phases["run"].to_numpy()[builds], len(self.outline.runs))
-        at, firsts = self.events["at"], self.batch.firsts
+        at, firsts = self.events["at"], self.chunk.firsts
         times = {"started_at": at.take(firsts[:-1]), "last_event_at": at.take(firsts[1:] - 1)}
         return _columns(self.outline.runs, "runs") | times | {"model": phases["model"].take(builder)}
 
     def _phases(self, spent: Columns) -> Columns:
         def last(event_type: str) -> pa.Array:
-            rows = self.batch.rows(event_type)
+            rows = self.chunk.rows(event_type)
             return _last(rows, self.phase[rows], len(self.outline.phases))
 
         call = last("call_started")
@@ -71,16 +71,16 @@ class Tabulation:
         return self.phases | spent | times | agent
 
     def _gate_results(self) -> Columns:
-        checked = self._pick(self.batch.rows("gate_checked"), "gate", "conversation", "attempt", "items")
+        checked = self._pick(self.chunk.rows("gate_checked"), "gate", "conversation", "attempt", "items")
         # A call that has passed its gates is remembered under the stem of its conversation's file.
-        memory = self._pick(self.batch.rows("remembered"), "key")
+        memory = self._pick(self.chunk.rows("remembered"), "key")
         stem = pc.replace_substring_regex(checked["conversation"], r"^.*/|\.jsonl$", "")
         passed = _key(memory["run_id"], memory["phase_id"], memory["key"])
         checked["call_passed"] = pc.is_in(_key(checked["run_id"], checked["phase_id"], stem), passed)
         return _spread(checked, "items")
 
     def _tests(self) -> Columns:
-        tests = _spread(self._pick(self.batch.rows("checks_ran", "base_checked"), "check", "cached", "tests"), "tests")
+        tests = _spread(self._pick(self.chunk.rows("checks_ran", "base_checked"), "check", "cached", "tests"), "tests")
         return tests | {"test": tests["id"]}
 
 

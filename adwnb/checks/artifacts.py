@@ -2,13 +2,13 @@
 
 import hashlib
 import os
-import secrets
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from adwnb.checks.bench import Bench
 from adwnb.schema.checks import is_image
 from adwnb.schema.masking import mask
+from adwnb.workspace.files import replace_bytes
 
 MOST_FILES = 200
 LARGEST_FILE = 20_000_000
@@ -46,10 +46,7 @@ class Gathering:
 
     def _stored(self, data: bytes) -> str:
         name = hashlib.sha256(data).hexdigest()
-        self._store.mkdir(parents=True, exist_ok=True)
-        draft = self._store / f".{secrets.token_hex(4)}"
-        draft.write_bytes(data)
-        draft.replace(self._store / name)
+        replace_bytes(self._store / name, data)
         return name
 
 

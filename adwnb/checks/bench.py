@@ -7,20 +7,25 @@ from functools import cached_property
 from pathlib import Path
 
 from adwnb.journal.files import replace_file
-from adwnb.schema.base import digest, listing
 from adwnb.schema.config import Config
 from adwnb.schema.errors import UsageError
-from adwnb.schema.output import Output, clip
+from adwnb.schema.names import digest
+from adwnb.schema.output import Output
+from adwnb.schema.text import clip
+from adwnb.schema.wording import listing
 from adwnb.workspace.environment import UNATTENDED, Environment
+from adwnb.workspace.files import remove
 from adwnb.workspace.folder import TreeFolder
+from adwnb.workspace.manifests import drop_caches, manifest
+from adwnb.workspace.own_git import show_commit
 from adwnb.workspace.places import plain_name, project_home
 from adwnb.workspace.ports import port_variables
 from adwnb.workspace.process import run_process
-from adwnb.workspace.provisions import Provisions, drop_caches, manifest, pattern_of
+from adwnb.workspace.provisions import Provisions, pattern_of
 from adwnb.workspace.sandbox import Mechanism, Policy
 from adwnb.workspace.shell import SHELL, Shell
 from adwnb.workspace.strays import OWNER_VARIABLE, kill_strays
-from adwnb.workspace.worktree import Worktree, remove, show_commit
+from adwnb.workspace.worktree import Worktree
 
 ARTIFACTS_VARIABLE = "ADWNB_ARTIFACTS"
 

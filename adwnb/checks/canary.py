@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from adwnb.checks import roles
 from adwnb.checks.change import SplitChange
 from adwnb.checks.execution import Execution
-from adwnb.schema.base import digest
+from adwnb.schema.names import digest
+from adwnb.workspace import roles
 
 _PLAIN_PYTHON = "assert 1 == 2, '{name}'"
 _PYTEST = "def test_{name}():\n    assert 1 == 2"

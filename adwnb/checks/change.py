@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from adwnb.checks import inline, roles
-from adwnb.checks.trees import with_texts
-from adwnb.schema.base import digest
+from adwnb.checks import inline
+from adwnb.schema.names import digest
+from adwnb.workspace import roles
 from adwnb.workspace.repository import Repository
 
 
@@ -68,7 +68,7 @@ class SplitChange:
         return self.edited(self._repository.overlay(self.base, self.tree, self.settings + self.tests), texts)
 
     def edited(self, tree: str, texts: dict[str, str]) -> str:
-        return with_texts(self._repository, tree, texts)
+        return self._repository.with_texts(tree, texts)
 
     @cached_property
     def inline(self) -> list[str]:

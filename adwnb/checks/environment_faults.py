@@ -2,9 +2,9 @@
 
 import re
 
-from adwnb.checks import roles
 from adwnb.checks.execution import Execution
-from adwnb.schema.state import title
+from adwnb.schema.text import title
+from adwnb.workspace import roles
 from adwnb.workspace.repository import Repository
 
 _DEPENDENCY_LISTS = re.compile(r"(pyproject\.toml|setup\.(py|cfg)|Pipfile|package\.json|requirements[^/]*(/.*)?\.txt)")

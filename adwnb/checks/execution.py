@@ -12,7 +12,7 @@ from adwnb.checks.summaries import Summary, read_summary
 from adwnb.schema.base import Frozen
 from adwnb.schema.checks import TestResult
 from adwnb.schema.output import Output
-from adwnb.workspace.worktree import remove
+from adwnb.workspace.files import remove
 
 REPORT_VARIABLE = "ADWNB_JUNIT"
 _NODE_RUNNER = re.compile(r"\bnode\b[^&|;\"]*\s--test(?![\w-])")

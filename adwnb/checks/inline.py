@@ -2,7 +2,8 @@
 
 import ast
 import re
-import warnings
+
+from adwnb.workspace.python_source import parse
 
 _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{$.*?^\}", re.MULTILINE | re.DOTALL)
 _EXAMPLES = re.compile(r"^[ \t]*>>> .*(?:\n.*\S.*)*", re.MULTILINE)
@@ -17,10 +18,7 @@ def transplant(path: str, source: str, code: str) -> str:
     """`code`, with the tests of `source`, which is another version of the same file."""
     if path.endswith(".rs"):
         return "\n".join([_RUST_TESTS.sub("", code), *tests_in(path, source), ""])
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            donor, module = ast.parse(source), ast.parse(code)
-    except (SyntaxError, ValueError):
+    if not ((donor := parse(source)) and (module := parse(code))):
         return code
     _copy_docstrings(donor, module)
     return ast.unparse(module)

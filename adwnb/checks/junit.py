@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from adwnb.schema.checks import TestOutcome, TestResult
-from adwnb.schema.output import clip
-from adwnb.schema.state import title
+from adwnb.schema.text import clip, title
 
 _DETAIL_CHARACTERS = 6000
 _WORST_LAST: tuple[TestOutcome, ...] = ("passed", "skipped", "failed")

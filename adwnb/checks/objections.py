@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from adwnb.checks import reading, roles, tampering
+from adwnb.checks import reading, tampering
 from adwnb.checks.canary import Canary
 from adwnb.checks.change import SplitChange
 from adwnb.checks.execution import Execution
 from adwnb.checks.roll_call import absent, name_of
 from adwnb.checks.verdicts import Verdict
-from adwnb.schema.base import digest
 from adwnb.schema.checks import Objection
-from adwnb.schema.output import clip
+from adwnb.schema.names import digest
+from adwnb.schema.text import clip
+from adwnb.workspace import roles
 
-Finding = tuple[str, str]
+Doubt = tuple[str, str]
 """An item, and what is wrong with it."""
 
 
@@ -29,14 +30,14 @@ class Scrutiny:
     probe: Callable[[str, Sequence[str]], list[Execution]]
 
     def objections(self, *, needs_red: bool) -> list[Objection]:
-        findings = {
+        doubts = {
             "old_tests": self._old_tests_on_new_code(),
             "counterpart": self._lost_tests(),
             "exit_code": self._doubts_about_exit_codes(),
             "tampering": self._doubts_about_the_runner(),
             "red_green": self._missing_red() if needs_red else (),
         }
-        found = {(rule, item): note for rule, pairs in findings.items() for item, note in pairs}
+        found = {(rule, item): note for rule, pairs in doubts.items() for item, note in pairs}
         return [self._objection(rule, item, note) for (rule, item), note in found.items()]
 
     def _objection(self, rule: str, item: str, note: str) -> Objection:
@@ -56,7 +57,7 @@ class Scrutiny:
         """The positions of the commands that run tests."""
         return [index for index, base in enumerate(self.base) if not roles.is_linter(base.output.command)]
 
-    def _old_tests_on_new_code(self) -> Iterator[Finding]:
+    def _old_tests_on_new_code(self) -> Iterator[Doubt]:
         for index, base in enumerate(self.base):
             tree = self.change.old_tests_on_new_code(settings_only=index not in self._testing)
             if tree == self.change.tree or _ran_no_test(base):
@@ -70,7 +71,7 @@ class Scrutiny:
             elif not failures:
                 yield from ((item, f"{note} {how}") for item, note in self._not_run(base, then, moves=False))
 
-    def _lost_tests(self) -> Iterator[Finding]:
+    def _lost_tests(self) -> Iterator[Doubt]:
         if not self._testing:
             return
         for index in self._testing:
@@ -85,14 +86,14 @@ class Scrutiny:
         yield from ((path, "has tests inside it that were edited") for path in reading.lost_inline(self.change))
         yield from self._no_longer_red()
 
-    def _not_run(self, base: Execution, now: Verdict, *, moves: bool) -> Iterator[Finding]:
+    def _not_run(self, base: Execution, now: Verdict, *, moves: bool) -> Iterator[Doubt]:
         if base.tests is not None:
             missing = absent(base, now.holding, self.change.base_files, self._renamed if moves else None)
             yield from ((test, "ran on the base commit, and is gone, skipped or deselected") for test in missing)
         elif base.summary and (ran := now.execution.summary.ran if now.execution.summary else 0) < base.summary.ran:
             yield f"`{base.output.command}`", f"runs {ran} of the {base.summary.ran} tests that the base commit ran"
 
-    def _no_longer_red(self) -> Iterator[Finding]:
+    def _no_longer_red(self) -> Iterator[Doubt]:
         """A test that showed the fault and was edited must still show it."""
         note = "failed on the base commit, and as it is now it passes on the base commit's code"
         change = self.change
@@ -110,14 +111,14 @@ class Scrutiny:
             elif base.tests is None and not base.output.ok and self._on_old_code(index).output.ok:
                 yield f"`{base.output.command}`", note
 
-    def _doubts_about_exit_codes(self) -> Iterator[Finding]:
+    def _doubts_about_exit_codes(self) -> Iterator[Doubt]:
         """Where the base commit's tests are not all known by name or number, nothing would miss one."""
         if any(self._is_blind(self.base[index]) for index in self._testing):
             exits = list(tampering.exits(self.change))
             for path, line in [*tampering.skips(self.change), *(exits if exits and not self._canary.failed else ())]:
                 yield path, f"now has `{line}`, which could end the tests early with no failure"
 
-    def _doubts_about_the_runner(self) -> Iterator[Finding]:
+    def _doubts_about_the_runner(self) -> Iterator[Doubt]:
         blind = any(self._is_blind(self.base[index]) for index in self._testing)
         for path, line in tampering.reaches_for_the_runner(self.change, or_exits=blind) if self._testing else ():
             if self._canary.silenced:
@@ -132,7 +133,7 @@ class Scrutiny:
             return not (base.summary and base.summary.passed)
         return any(name_of(test.id) in self.change.base_files for test in base.with_outcome("passed", "failed"))
 
-    def _missing_red(self) -> Iterator[Finding]:
+    def _missing_red(self) -> Iterator[Doubt]:
         if not any(self._went_green(index) for index in self._testing):
             yield "This bug fix", "has no test that fails on the base commit's code and passes now. Add one"
 

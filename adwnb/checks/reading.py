@@ -3,13 +3,13 @@
 import ast
 import doctest
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from adwnb.checks import roles
 from adwnb.checks.change import SplitChange
+from adwnb.workspace import roles
+from adwnb.workspace.python_source import parse
 
 _DECLARED = re.compile(r"""\b(?:test|it)(?:\.\w+)*\(\s*(['"`].+?['"`])\s*[,)]|\b(?:func|def|fn)\s+([Tt]est\w*)""")
 _ASSERTION = re.compile(
@@ -22,7 +22,7 @@ _SKIP = re.compile(
 
 
 @dataclass(frozen=True)
-class Function:
+class Body:
     statements: frozenset[str]
     asserts: bool
 
@@ -56,16 +56,11 @@ class PythonTests:
         return sorted({name for name, function in self._before if function.asserts} & set(after - before))
 
 
-def _functions(source: str) -> Iterator[tuple[str, Function]]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError):
-        return
-    for node in nodes:
+def _functions(source: str) -> Iterator[tuple[str, Body]]:
+    for node in ast.walk(module) if (module := parse(source)) else ():
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test"):
             body = node.body[ast.get_docstring(node) is not None :]
-            yield node.name, Function(frozenset(map(ast.dump, [*node.decorator_list, *body])), _asserts(body))
+            yield node.name, Body(frozenset(map(ast.dump, [*node.decorator_list, *body])), _asserts(body))
 
 
 def _asserts(statements: list[ast.stmt]) -> bool:

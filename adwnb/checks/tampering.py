@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from adwnb.checks import roles
 from adwnb.checks.change import SplitChange
+from adwnb.workspace import roles
 
 _EXIT = re.compile(
     r"\b([eE]xit|quit|SystemExit)\s*(\(\s*(0|None|False)?\s*\)|$)|\b(_exit|reallyExit|os\.exec\w+|atexit|excepthook)\b"

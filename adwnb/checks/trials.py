@@ -11,8 +11,9 @@ from adwnb.checks.artifacts import Gathering
 from adwnb.checks.bench import Bench
 from adwnb.checks.execution import Execution, execute, runs_pytest
 from adwnb.journal.files import replace_file
-from adwnb.schema.base import Frozen, digest
+from adwnb.schema.base import Frozen
 from adwnb.schema.checks import TestResult
+from adwnb.schema.names import digest
 from adwnb.workspace.places import project_home
 
 _ARTIFACTS = "artifacts"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from adwnb.checks.execution import Execution, runs_pytest
 from adwnb.checks.trials import Trial
-from adwnb.schema.base import plural
 from adwnb.schema.checks import CommandResult, TestResult
+from adwnb.schema.wording import plural
 
 
 @dataclass(frozen=True)

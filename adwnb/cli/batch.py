@@ -7,10 +7,9 @@ from typing import Annotated
 
 import typer
 
-from adwnb.cli.options import HERE, Json, Repo
+from adwnb.cli.options import HERE, Asking, Json, Repo, Workflow
 from adwnb.cli.printing import print_table
-from adwnb.schema.config import Approvals
-from adwnb.schema.errors import EXIT_CODES
+from adwnb.schema.errors import EXIT_CODES, exit_code_of
 from adwnb.schema.masking import mask
 
 _INTERRUPTED = 130
@@ -21,8 +20,8 @@ def batch(
     label: Annotated[str | None, typer.Option(metavar="L", help="Take the open issues with this label.")] = None,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Runs at a time: 4, or all a cluster takes.")] = None,
     budget: Annotated[float | None, typer.Option(metavar="USD", help="For all runs. Default: limits.usd.")] = None,
-    workflow: Annotated[str, typer.Option(metavar="NAME|PATH", help="The notebook or flow to run.")] = "sdlc",
-    approvals: Annotated[Approvals, typer.Option(help="Whether runs wait for a person, or pass on record.")] = "ask",
+    workflow: Workflow = "sdlc",
+    approvals: Asking = "ask",
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this dask cluster.")] = None,
     name: Annotated[str, typer.Option(metavar="TEXT", help="Under another name, the same tasks are new runs.")] = "",
     repo: Repo = HERE,
@@ -39,7 +38,7 @@ def batch(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         whole.run(jobs, scheduler)
-        codes = {EXIT_CODES.get(row.status, EXIT_CODES["failed"]) for row in whole.rows}
+        codes = {exit_code_of(row.status) for row in whole.rows}
         code = next((EXIT_CODES[worst] for worst in ("failed", "rejected", "waiting") if EXIT_CODES[worst] in codes), 0)
     except KeyboardInterrupt:
         print("Interrupted. The same command finishes what is left.", file=sys.stderr)

@@ -13,10 +13,10 @@ from adwnb.agents.registry import backend_name, load_backend
 from adwnb.example import PROJECT, TASK, make_project
 from adwnb.headless.execute import run_workflow
 from adwnb.schema.config_file import load_config
-from adwnb.schema.errors import EXIT_CODES
-from adwnb.schema.state import State
+from adwnb.schema.errors import exit_code_of
+from adwnb.schema.state import ENDED, State
 from adwnb.schema.text import printable
-from adwnb.schema.usage import money
+from adwnb.schema.wording import money
 from adwnb.ui.terminal import print_diff
 
 
@@ -27,7 +27,7 @@ def demo(folder: Path | None = None) -> int:
     _say(f"Made a small repository with a bug and a failing test: {repo}", f"Task: {TASK}", f"Model: {model}", "")
     state = run_workflow(TASK, repo=repo, workflow="sdlc", approvals="auto")
     _report(state, repo)
-    return EXIT_CODES.get(state.status, EXIT_CODES["failed"])
+    return exit_code_of(state.status)
 
 
 def _describe_model() -> str:
@@ -50,7 +50,7 @@ def _report(state: State, repo: Path) -> None:
         )
     where = ["--repo", str(repo)]
     _say("", f"Run {state.run_id} is {state.status}. {state.reason}".strip(), f"Cost: {money(state.cost_usd)}")
-    if state.status not in ("accepted", "rejected"):
+    if state.status not in ENDED:
         _say("", "To go on with it:", f"  {shlex.join([_program(), 'resume', state.run_id, *where])}")
     _say("", "To open it in JupyterLab:", f"  {shlex.join([_program(), 'lab', *where, '--run-id', state.run_id])}")
 

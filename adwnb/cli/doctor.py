@@ -8,20 +8,20 @@ from pathlib import Path
 import typer
 
 from adwnb.cli.options import HERE, Json, Repo
-from adwnb.schema.base import listing, plural, short
 from adwnb.schema.config import TIERS, Config
 from adwnb.schema.config_file import load_config
 from adwnb.schema.errors import AdwnbError, UsageError
 from adwnb.schema.text import one_line
+from adwnb.schema.wording import listing, plural, short
 from adwnb.workspace.repository import Repository
 
-Finding = tuple[str, bool, str]
+Diagnosis = tuple[str, bool, str]
 
 
 def doctor(repo: Repo = HERE, as_json: Json = False) -> None:
     """Try git, the settings, the endpoint, the sandbox and the checks on HEAD. Exits 2 if something fails."""
     findings = []
-    for name, ok, text in _findings(repo):
+    for name, ok, text in _diagnoses(repo):
         note = one_line(text, 1000)
         findings.append({"name": name, "ok": ok, "note": note})
         if not as_json:
@@ -32,7 +32,7 @@ def doctor(repo: Repo = HERE, as_json: Json = False) -> None:
     raise typer.Exit(0 if healthy else UsageError.exit_code)
 
 
-def _findings(repo: Path) -> Iterator[Finding]:
+def _diagnoses(repo: Path) -> Iterator[Diagnosis]:
     from adwnb.workspace.sandbox import describe_sandbox
 
     yield (git := _tried("git", partial(_git, repo)))
@@ -48,7 +48,7 @@ def _findings(repo: Path) -> Iterator[Finding]:
         yield "checks", False, "Not tried. Mend the above first."
 
 
-def _tried(name: str, examine: Callable[[], str]) -> Finding:
+def _tried(name: str, examine: Callable[[], str]) -> Diagnosis:
     try:
         return name, True, examine()
     except (AdwnbError, OSError) as error:

@@ -8,6 +8,7 @@ import typer
 
 from adwnb.cli import running
 from adwnb.cli.options import HERE, Json, Repo
+from adwnb.cli.pipe import piped_task
 from adwnb.cli.printing import print_table
 from adwnb.schema.config import Approvals
 from adwnb.schema.errors import UsageError
@@ -104,7 +105,7 @@ def compose(
     """Have an agent pick the flow for a task, or write a new one."""
     from adwnb.flows.compose import compose
 
-    task = running.piped_task() if task == "-" else task
+    task = piped_task() if task == "-" else task
     chosen = compose(task, repo, new=new)
     if not as_json:
         print(printable(str(chosen)), flush=True)

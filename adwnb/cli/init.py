@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from adwnb.cli.options import HERE, Json, Repo
-from adwnb.schema.base import listing, plural
 from adwnb.schema.config_file import load_config, read_toml
 from adwnb.schema.text import printable
+from adwnb.schema.wording import listing, plural
 from adwnb.workspace.repository import Repository
 
 

@@ -7,30 +7,28 @@ from typing import Annotated
 
 import typer
 
-from adwnb.cli.options import HERE, Json, Repo
+from adwnb.cli.options import HERE, Asking, Json, Repo, Workflow
+from adwnb.cli.pipe import piped_task
 from adwnb.cli.printing import print_state
-from adwnb.cli.running import piped_task
-from adwnb.schema.config import Approvals
-from adwnb.schema.errors import EXIT_CODES, AdwnbError, Failed, UsageError
+from adwnb.schema.errors import AdwnbError, Failed, UsageError, exit_code_of
 from adwnb.schema.state import State
 from adwnb.schema.text import printable
 from adwnb.workspace.repository import Repository
-
-ApprovalsOption = Annotated[Approvals, typer.Option(help="Whether approvals ask a person, or pass on record.")]
 
 
 def issue(
     text: Annotated[str, typer.Argument(help="What is wrong or wanted, or - to read it from standard input.")],
     repo: Repo = HERE,
     new: Annotated[bool, typer.Option("--new", help="Draft another issue, even if this text has one.")] = False,
-    approvals: ApprovalsOption = "ask",
+    approvals: Asking = "ask",
     as_json: Json = False,
 ) -> None:
     """Have an agent draft a GitHub issue, and file it once a person approves.
 
     Exits 0 filed, 1 rejected, 2 bad usage, 3 failed, 75 waiting for a person.
     """
-    from adwnb.headless.filing import FiledIssue, file_issue
+    from adwnb.headless.filing import file_issue
+    from adwnb.phases.issue import FiledIssue
 
     run = file_issue(piped_task() if text == "-" else text, repo=repo, approvals=approvals, new=new)
     state, filed = run.state, run.session.record.latest(FiledIssue)
@@ -40,15 +38,15 @@ def issue(
     else:
         draft = f"{request.text}\n\n" if (request := run.request) else ""
         print(printable(f"{draft}Run {run.id}: {state.status}. {state.reason}"))
-    raise typer.Exit(EXIT_CODES.get(state.status, Failed.exit_code))
+    raise typer.Exit(exit_code_of(state.status))
 
 
 def watch(
     label: Annotated[str, typer.Option(metavar="L", help="Work on the open issues that have this label.")],
     once: Annotated[bool, typer.Option("--once", help="Look once, do what there is to do, and exit.")] = False,
     interval: Annotated[float, typer.Option(metavar="S", min=0.1, max=86_400, help="Seconds between looks.")] = 60,
-    workflow: Annotated[str, typer.Option(metavar="NAME|PATH", help="The notebook or flow to run.")] = "sdlc",
-    approvals: ApprovalsOption = "ask",
+    workflow: Workflow = "sdlc",
+    approvals: Asking = "ask",
     repo: Repo = HERE,
     as_json: Json = False,
 ) -> None:

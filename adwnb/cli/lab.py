@@ -9,9 +9,9 @@ import adwnb
 from adwnb.flows.templates import TEMPLATES
 from adwnb.headless.notebooks import Workflow, find_workflow, workflow_of
 from adwnb.journal.files import create_file
-from adwnb.schema.base import digest
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import UsageError
+from adwnb.schema.names import digest
 from adwnb.ui.copies import filled_copy
 from adwnb.ui.displays import current_display
 from adwnb.workspace.places import project_home

@@ -16,9 +16,9 @@ from adwnb.journal.views import state_of
 from adwnb.schema.approvals import Request
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import UsageError
-from adwnb.schema.state import State, title
-from adwnb.schema.text import printable
-from adwnb.schema.usage import money
+from adwnb.schema.state import State
+from adwnb.schema.text import printable, title
+from adwnb.schema.wording import money
 from adwnb.workspace.places import worktree_path
 from adwnb.workspace.repository import Repository
 

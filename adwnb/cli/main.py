@@ -11,8 +11,8 @@ import typer
 from adwnb.cli import batch, clean, deciding, doctor, flow, init, issues, looking, phase, report, running
 from adwnb.cli.feedback import feedback
 from adwnb.cli.options import HERE, Repo
-from adwnb.schema.errors import AdwnbError, Failed
-from adwnb.schema.text import printable
+from adwnb.cli.printing import complain
+from adwnb.schema.errors import AdwnbError
 
 app = typer.Typer(
     help="Take a task to a tested, reviewed branch, with coding agents doing the writing.",
@@ -74,7 +74,6 @@ def main() -> None:
     try:
         app()
     except (AdwnbError, OSError) as error:
-        print(f"adwnb: {printable(str(error))}", file=sys.stderr)
-        sys.exit(error.exit_code if isinstance(error, AdwnbError) else Failed.exit_code)
+        sys.exit(complain(error))
     finally:
         gc.freeze()  # or the collector walks all that was imported, several times, before the process can exit

@@ -5,22 +5,21 @@ from typing import Annotated, Any
 
 import typer
 
-from adwnb.cli.options import HERE, Json, Repo
-from adwnb.cli.pipe import Handover, hand_over, receive, tell
-from adwnb.cli.running import piped_task
+from adwnb.cli.options import HERE, Json, New, Repo
+from adwnb.cli.pipe import Handover, hand_over, piped_task, receive
+from adwnb.cli.printing import tell
 from adwnb.schema.config import Approvals
+from adwnb.schema.envelopes import ANALYSES
 from adwnb.schema.errors import UsageError, suggest
 
 _TAKE_A_TASK = ("classify", "analyze", "plan", "build")
 _TAKE_A_SET = ("check", "verify")
 _PHASES = (*_TAKE_A_TASK, *_TAKE_A_SET, "approve", "review", "document", "ship", "finish")
-_VARIANTS = ("generic", "reproduce", "diagnose", "spike")
 
 InRun = Annotated[str | None, typer.Option(metavar="ID", help="Work in this run, or give a new one this name.")]
 Model = Annotated[str | None, typer.Option(metavar="M", help="A tier or a model's name.")]
 Instructions = Annotated[str | None, typer.Option(metavar="TEXT", help="Notes for the agent.")]
 Redo = Annotated[bool, typer.Option("--redo", help="Go back to where this began, and do it again.")]
-New = Annotated[bool, typer.Option("--new", help="Start another run, even if this task has one.")]
 
 
 def phase(
@@ -36,7 +35,7 @@ def phase(
     run_id: InRun = None,
     model: Model = None,
     instructions: Instructions = None,
-    variant: Annotated[str | None, typer.Option(help=f"For analyze: {', '.join(_VARIANTS)}.")] = None,
+    variant: Annotated[str | None, typer.Option(help=f"For analyze: {', '.join(ANALYSES)}.")] = None,
     approvals: Annotated[Approvals | None, typer.Option(help="Whether approvals ask, from here on.")] = None,
     redo: Redo = False,
     new: New = False,
@@ -100,11 +99,11 @@ def _task_and_subject(name: str, word: str | None, variant: str | None) -> tuple
         raise UsageError(f"There is no phase {name!r}. {suggest(name, _PHASES)}")
     if variant and name != "analyze":
         raise UsageError(f"--variant is for analyze, not for {name}.")
-    if variant and variant not in _VARIANTS:
-        raise UsageError(f"There is no analysis {variant!r}. {suggest(variant, _VARIANTS)}")
+    if variant and variant not in ANALYSES:
+        raise UsageError(f"There is no analysis {variant!r}. {suggest(variant, ANALYSES)}")
     if name == "approve" and word not in (None, "plan", "diff"):
         raise UsageError(f"approve takes plan or diff, not {word!r}. A run is named with --run-id.")
-    if name in (*_TAKE_A_SET, "approve") or (name == "analyze" and word in _VARIANTS and not variant):
+    if name in (*_TAKE_A_SET, "approve") or (name == "analyze" and word in ANALYSES and not variant):
         return None, word
     if word is not None and name not in _TAKE_A_TASK:
         raise UsageError(f"{name} takes no task. Pipe `adwnb phase` into it, or give --run-id.")

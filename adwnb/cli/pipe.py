@@ -1,5 +1,6 @@
-"""What passes from one command of a pipeline to the next."""
+"""Standard input: a task, or what passes from one command of a pipeline to the next."""
 
+import io
 import os
 import select
 import stat
@@ -10,9 +11,10 @@ from typing import NoReturn
 import typer
 from pydantic import ConfigDict, Field, ValidationError
 
+from adwnb.cli.printing import complain, tell
 from adwnb.schema.base import Frozen
 from adwnb.schema.config import Approvals
-from adwnb.schema.errors import EXIT_CODES, AdwnbError, Failed, UsageError
+from adwnb.schema.errors import EXIT_CODES, AdwnbError, UsageError
 from adwnb.schema.state import Status
 from adwnb.schema.text import printable
 
@@ -73,19 +75,15 @@ def hand_over(work: Callable[[], tuple[Handover, str]], as_json: bool) -> NoRetu
     raise typer.Exit(handover.code)
 
 
-def complain(error: Exception) -> int:
-    """Say what is wrong, and return the exit code for it."""
-    tell(f"adwnb: {error}")
-    return error.exit_code if isinstance(error, AdwnbError) else Failed.exit_code
-
-
-def tell(text: str) -> None:
-    print(printable(text), file=sys.stderr)
-
-
 def _has_a_writer() -> bool:
     if not stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
         return False
     if not select.select([sys.stdin], [], [], _QUIET_SECONDS)[0]:
         tell("Waiting for the command before this one. If there is none, add </dev/null.")
     return True
+
+
+def piped_task() -> str:
+    from adwnb.engine.start import LONGEST_TASK
+
+    return io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace").read(LONGEST_TASK + 1)

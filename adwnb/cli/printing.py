@@ -1,5 +1,8 @@
 """What commands print."""
 
+import sys
+
+from adwnb.schema.errors import AdwnbError, Failed
 from adwnb.schema.state import State
 from adwnb.schema.text import printable
 
@@ -12,3 +15,13 @@ def print_table(rows: list[list[str]]) -> None:
     widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
         print(printable("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()))
+
+
+def complain(error: Exception) -> int:
+    """Say what is wrong, and return the exit code for it."""
+    tell(f"adwnb: {error}")
+    return error.exit_code if isinstance(error, AdwnbError) else Failed.exit_code
+
+
+def tell(text: str) -> None:
+    print(printable(text), file=sys.stderr)

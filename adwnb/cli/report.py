@@ -10,10 +10,10 @@ import typer
 
 from adwnb.cli.options import HERE, Json, Repo
 from adwnb.journal.files import replace_file
-from adwnb.schema.base import plural
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import UsageError
 from adwnb.schema.text import printable
+from adwnb.schema.wording import plural
 from adwnb.workspace.places import project_home
 from adwnb.workspace.repository import Repository
 

@@ -1,34 +1,31 @@
 """`run` and `resume`."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from adwnb.cli.looking import journal_of
-from adwnb.cli.options import HERE, Json, Repo, RunId
+from adwnb.cli.options import HERE, Asking, Json, New, Repo, RunId, Workflow
+from adwnb.cli.pipe import piped_task
 from adwnb.cli.printing import print_state
 from adwnb.schema.config import Approvals
-from adwnb.schema.errors import EXIT_CODES, UsageError
+from adwnb.schema.errors import UsageError, exit_code_of
 from adwnb.schema.state import PIPE_WORKFLOW, State
-
-_APPROVALS_HELP = "Whether approvals ask a person, or pass on record."
 
 
 def run(
     task: Annotated[
         str, typer.Argument(help="What should be done, an issue's number or URL, or - for standard input.")
     ],
-    workflow: Annotated[str, typer.Option(metavar="NAME|PATH", help="The notebook or flow to run.")] = "sdlc",
+    workflow: Workflow = "sdlc",
     repo: Repo = HERE,
     run_id: Annotated[str | None, typer.Option(metavar="ID", help="Name the run, or take up that one.")] = None,
-    new: Annotated[bool, typer.Option("--new", help="Start another run, even if this task has one.")] = False,
+    new: New = False,
     with_changes: Annotated[bool, typer.Option("--with-changes", help="Bring uncommitted files along.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what the agent would do; change nothing.")] = False,
     pr: Annotated[bool, typer.Option("--pr", help="Push and open a pull request, as for an issue.")] = False,
-    approvals: Annotated[Approvals, typer.Option(help=_APPROVALS_HELP)] = "ask",
+    approvals: Asking = "ask",
     as_json: Json = False,
 ) -> None:
     """Take a task to a tested, reviewed branch.
@@ -55,7 +52,7 @@ def resume(
     run_id: RunId,
     repo: Repo = HERE,
     reload_config: Annotated[bool, typer.Option("--reload-config", help="Take up changed settings.")] = False,
-    approvals: Annotated[Approvals | None, typer.Option(help=_APPROVALS_HELP)] = None,
+    approvals: Annotated[Approvals | None, typer.Option(help="Whether approvals ask, from here on.")] = None,
     as_json: Json = False,
 ) -> None:
     """Go on with a run that waits or has failed. Nothing that is finished is paid for again."""
@@ -72,15 +69,9 @@ def resume(
     _conclude(resume_workflow(run_id, repo=repo, approvals=approvals, reload=reload_config), repo, as_json)
 
 
-def piped_task() -> str:
-    from adwnb.engine.start import LONGEST_TASK
-
-    return io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace").read(LONGEST_TASK + 1)
-
-
 def _conclude(state: State, repo: Path, as_json: bool) -> NoReturn:
     from adwnb.headless.attended import attend
 
     state = attend(state, repo)
     print_state(state, as_json)
-    raise typer.Exit(EXIT_CODES.get(state.status, EXIT_CODES["failed"]))
+    raise typer.Exit(exit_code_of(state.status))

@@ -6,19 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from adwnb import phases
-from adwnb.cli.pipe import Handover, complain, tell
-from adwnb.engine.piping import PipeCursor
+from adwnb.cli.pipe import Handover
+from adwnb.cli.printing import complain, tell
+from adwnb.engine.replay.piping import PipeCursor
 from adwnb.engine.run import Run
 from adwnb.engine.start import open_run, start
 from adwnb.github.reference import has_task
 from adwnb.journal.runs import find_journal, newest_first
-from adwnb.schema.base import listing, slug
 from adwnb.schema.config import Approvals
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.envelopes import Classification, Plan
 from adwnb.schema.errors import AdwnbError, Paused, Rejected, UsageError
 from adwnb.schema.masking import mask
+from adwnb.schema.names import slug
 from adwnb.schema.state import PIPE_WORKFLOW
+from adwnb.schema.wording import listing
 from adwnb.workspace.repository import Repository
 
 

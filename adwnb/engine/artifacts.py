@@ -7,10 +7,10 @@ from pathlib import Path
 
 from adwnb.checks.runner import CheckRun
 from adwnb.engine.session import Session
-from adwnb.schema.base import digest, slug
 from adwnb.schema.checks import CheckResult, is_image
+from adwnb.schema.names import digest, slug
+from adwnb.workspace.files import remove
 from adwnb.workspace.folder import LENT
-from adwnb.workspace.worktree import remove
 
 _FOLDER = "checks"
 _MOST_NAMED = 40

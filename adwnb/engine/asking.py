@@ -1,16 +1,17 @@
 """Asking a person, with the run's lock released for as long as they think."""
 
-from adwnb.engine import issue_thread, steps
+from adwnb.engine import steps
 from adwnb.engine.baseline import failing_tests
-from adwnb.engine.request_view import for_display
+from adwnb.engine.inspection.request_view import for_display
+from adwnb.engine.publishing import issue_thread
 from adwnb.engine.session import Session
 from adwnb.journal.decisions import Ballot
 from adwnb.journal.step import Step
 from adwnb.journal.views import write_plan
 from adwnb.schema.approvals import Decision, Request, Subject
-from adwnb.schema.base import digest
 from adwnb.schema.errors import Paused
 from adwnb.schema.events import ApprovalDecided, ApprovalRequested
+from adwnb.schema.names import digest
 from adwnb.schema.state import way_on
 from adwnb.ui.displays import current_display
 

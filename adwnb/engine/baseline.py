@@ -9,14 +9,15 @@ from adwnb.checks.trials import Trials
 from adwnb.engine.checking import check_set, known_failures, main_sets, timed
 from adwnb.engine.session import Session
 from adwnb.journal.record import Record
-from adwnb.schema.base import listing, plural
 from adwnb.schema.checks import CheckResult
 from adwnb.schema.config import Config
 from adwnb.schema.events import BaseChecked
+from adwnb.schema.wording import listing, plural
 from adwnb.ui.displays import current_display
+from adwnb.workspace.files import remove
 from adwnb.workspace.repository import Repository
 from adwnb.workspace.sandbox import required_sandbox
-from adwnb.workspace.worktree import Worktree, remove
+from adwnb.workspace.worktree import Worktree
 
 
 def check_base(session: Session) -> None:

@@ -9,9 +9,10 @@ import secrets
 from adwnb.engine import portable
 from adwnb.engine.session import Session
 from adwnb.journal.files import replace_file
-from adwnb.schema.base import short
 from adwnb.schema.errors import UsageError
-from adwnb.workspace.worktree import remove, show_commit
+from adwnb.schema.wording import short
+from adwnb.workspace.files import remove
+from adwnb.workspace.own_git import show_commit
 
 
 def catch_up(session: Session) -> None:

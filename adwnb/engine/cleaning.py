@@ -8,7 +8,8 @@ from filelock import FileLock, Timeout
 from adwnb.engine import checkout
 from adwnb.engine.session import Session
 from adwnb.schema.errors import Failed
-from adwnb.workspace.worktree import remove
+from adwnb.schema.state import ENDED
+from adwnb.workspace.files import remove
 
 _FORCE = "--force drops"
 
@@ -47,7 +48,7 @@ def _unfinished(session: Session, *, abandon: bool) -> str:
     status, run_id = session.record.standing[0], session.run_id
     if status == "waiting":
         return f"it waits for a decision (`adwnb reject {run_id}`, then `adwnb resume {run_id}`, ends it)"
-    if status in ("accepted", "rejected") or abandon:
+    if status in ENDED or abandon:
         return ""
     return f"it is {status} and can be resumed (`adwnb clean {run_id} --force` drops it)"
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args
 
-from adwnb.engine.background import note_origin
-from adwnb.engine.dispatch import dispatch
-from adwnb.engine.fingerprints import function_name
-from adwnb.engine.invocation import AgentOptions, Definition, Invocation
-from adwnb.engine.routing import PHASE_NAMES
+from adwnb.engine.calls.routing import PHASE_NAMES
+from adwnb.engine.inspection.background import note_origin
+from adwnb.engine.replay.dispatch import dispatch
+from adwnb.engine.replay.fingerprints import function_name
+from adwnb.engine.replay.invocation import AgentOptions, Definition, Invocation
 from adwnb.schema.errors import Rejected, UsageError
 from adwnb.schema.events import Kind
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from adwnb.engine import checkout
+from adwnb.engine.calls.protection import protected_changes
 from adwnb.engine.checking import DEFAULT
-from adwnb.engine.protection import protected_changes
 from adwnb.engine.session import Session
 from adwnb.journal.record import Record
 from adwnb.journal.step import Step

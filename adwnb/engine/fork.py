@@ -4,14 +4,15 @@ import shutil
 
 from adwnb.engine import steps
 from adwnb.engine.opening import free_branch
-from adwnb.engine.rewind import undone_by_rewind
+from adwnb.engine.replay.rewind import undone_by_rewind
 from adwnb.engine.session import Session
 from adwnb.journal.journal import Journal
 from adwnb.journal.runs import find_journal
 from adwnb.journal.step import Step
 from adwnb.schema import events
-from adwnb.schema.base import digest, now
+from adwnb.schema.base import now
 from adwnb.schema.errors import UsageError
+from adwnb.schema.names import digest
 
 # What was spent or measured stays with the run that did it, so that the history counts it once.
 _NOT_SHARED = (events.ModelCalled, events.ToolCalled, events.GateChecked, events.ChecksRan, events.Logged)

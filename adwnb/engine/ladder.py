@@ -5,9 +5,9 @@ from typing import Self
 from pydantic import BaseModel
 
 from adwnb.agents.registry import model_of
-from adwnb.engine.invocation import AgentOptions
 from adwnb.engine.phase import Phase
-from adwnb.engine.stored import load, store
+from adwnb.engine.replay.invocation import AgentOptions
+from adwnb.engine.replay.stored import load, store
 from adwnb.journal.step import Step
 from adwnb.schema.base import Frozen
 from adwnb.schema.config import TIERS, Tier

@@ -6,12 +6,12 @@ from typing import Protocol, TypeVar
 from adwnb.schema.errors import UsageError
 
 
-class Verdict(Protocol):
+class Judged(Protocol):
     @property
     def passed(self) -> bool: ...
 
 
-V = TypeVar("V", bound=Verdict)
+V = TypeVar("V", bound=Judged)
 
 
 def lowered(limit: int, rounds: int | None) -> int:

@@ -3,27 +3,28 @@
 import re
 import secrets
 import unicodedata
-from itertools import count
 
 from filelock import FileLock
 
 from adwnb.agents.commands import Commands
 from adwnb.agents.registry import require_backends
+from adwnb.engine.calls.routing import check_routes
 from adwnb.engine.checking import require_checks
 from adwnb.engine.launch import current_launch
-from adwnb.engine.routing import check_routes
 from adwnb.engine.settings import completed
 from adwnb.github.reference import has_task, reference_in
 from adwnb.github.remote import Remote
 from adwnb.github.task import client_for, read_issue
 from adwnb.journal.journal import Journal
 from adwnb.journal.runs import find_journal, newest_first, open_journal
-from adwnb.schema.base import listing, short
 from adwnb.schema.config import Approvals, Config
 from adwnb.schema.config_file import load_config, runs_folder
 from adwnb.schema.errors import Failed, UsageError
 from adwnb.schema.events import IssueTask, RunStarted
-from adwnb.schema.state import title
+from adwnb.schema.names import first_free
+from adwnb.schema.state import ENDED
+from adwnb.schema.text import title
+from adwnb.schema.wording import listing, short
 from adwnb.ui.displays import current_display
 from adwnb.workspace.git import Git
 from adwnb.workspace.places import project_home
@@ -96,7 +97,7 @@ class Opening:
         journal = open_journal(self._runs, start.run_id)
         if self._with_changes and start.base_commit == start.head_commit and self._repository.uncommitted():
             return None
-        under_way = journal.record.standing[0] not in ("accepted", "rejected") and not journal.record.is_blank
+        under_way = journal.record.standing[0] not in ENDED and not journal.record.is_blank
         return journal if under_way or start.head_commit == self._repository.head()[0] else None
 
     def _begin(self, run_id: str) -> Journal:
@@ -151,5 +152,4 @@ def free_branch(repository: Repository, task: str, run_id: str) -> str:
     # git cannot have a branch and a folder of branches under one name.
     prefix = "adwnb-" if repository.resolve("refs/heads/adwnb") else "adwnb/"
     stem = prefix + "-".join(filter(None, [slug, run_id]))
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in names if not repository.resolve(f"refs/heads/{name}"))
+    return first_free(stem, "-{}", lambda name: repository.resolve(f"refs/heads/{name}"))

@@ -12,21 +12,22 @@ from pydantic_core import to_jsonable_python
 from adwnb.agents.graphs.package import Package, load_graph
 from adwnb.engine import asking, checking, steps
 from adwnb.engine.baseline import failing_tests
-from adwnb.engine.call import AgentCall, Order
+from adwnb.engine.calls.call import AgentCall, Order
 from adwnb.engine.fork import fork, steps_before
-from adwnb.engine.invocation import AgentOptions, Invocation
-from adwnb.engine.rewind import require_unpushed
-from adwnb.engine.stored import load, store
+from adwnb.engine.replay.invocation import AgentOptions, Invocation
+from adwnb.engine.replay.rewind import require_unpushed
+from adwnb.engine.replay.stored import load, store
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Decision, Subject
-from adwnb.schema.base import listing
 from adwnb.schema.checks import CheckResult, is_image
 from adwnb.schema.config import Config
 from adwnb.schema.envelopes import Envelope
 from adwnb.schema.errors import Rejected, UsageError
 from adwnb.schema.events import CallStarted, Forked, Logged, Remembered, Stored
 from adwnb.schema.gates import Gate
-from adwnb.schema.output import Output, clip
+from adwnb.schema.output import Output
+from adwnb.schema.text import clip
+from adwnb.schema.wording import listing
 
 if TYPE_CHECKING:
     from adwnb.engine.run import Run

@@ -4,8 +4,8 @@ import os
 
 from adwnb.engine.session import Session
 from adwnb.journal.record import Record
-from adwnb.schema.base import short
 from adwnb.schema.errors import UsageError
+from adwnb.schema.wording import short
 
 BUNDLE = "trees.bundle"
 

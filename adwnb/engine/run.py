@@ -2,33 +2,34 @@
 
 from pathlib import Path
 
-from adwnb.engine import checkout, issue_thread, steps
+from adwnb.engine import checkout, steps
 from adwnb.engine.adoption import adopt
 from adwnb.engine.baseline import check_base
-from adwnb.engine.cursor import Cursor
-from adwnb.engine.dry_run import NOTHING_ACCEPTED
+from adwnb.engine.calls.dry_run import NOTHING_ACCEPTED
+from adwnb.engine.calls.graphs import has_changed
 from adwnb.engine.evidence import latest_evidence
 from adwnb.engine.finish import finish
 from adwnb.engine.fork import fork, record_present_state, steps_before
-from adwnb.engine.graphs import has_changed
+from adwnb.engine.inspection.request_view import for_display
+from adwnb.engine.inspection.timeline import timeline_of
+from adwnb.engine.inspection.transcripts import gates_of, transcript_of
 from adwnb.engine.launch import current_launch
+from adwnb.engine.publishing import issue_thread
 from adwnb.engine.questions import ask, conversation_of
-from adwnb.engine.request_view import for_display
-from adwnb.engine.rewind import rewind
+from adwnb.engine.replay.cursor import Cursor
+from adwnb.engine.replay.rewind import rewind
 from adwnb.engine.sandboxing import settle_sandbox
 from adwnb.engine.session import Session
-from adwnb.engine.timeline import timeline_of
-from adwnb.engine.transcripts import gates_of, transcript_of
 from adwnb.journal.runs import open_journal
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Request
 from adwnb.schema.attempts import Attempt, Attempts
-from adwnb.schema.base import listing
 from adwnb.schema.envelopes import Answer, Change
 from adwnb.schema.errors import UsageError, suggest
 from adwnb.schema.inspection import Gates, Timeline, Transcript
 from adwnb.schema.results import Evidence, Outcome
 from adwnb.schema.state import State
+from adwnb.schema.wording import listing
 from adwnb.ui.diff_text import Diff
 from adwnb.ui.kernel import current_cell
 

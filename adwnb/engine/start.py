@@ -6,14 +6,14 @@ from typing import Any, get_args
 
 from adwnb.agents.commands import Commands
 from adwnb.agents.functions import by_name
+from adwnb.engine.calls.toolset import check_policies
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.opening import Opening
 from adwnb.engine.portable import unpack
-from adwnb.engine.pull_request import require_github, want_pull_request
+from adwnb.engine.publishing.pull_request import require_github, want_pull_request
 from adwnb.engine.run import Run
 from adwnb.engine.session import Session
 from adwnb.engine.settings import changed_config, reload_config
-from adwnb.engine.toolset import check_policies
 from adwnb.github.reference import reference_in
 from adwnb.journal.runs import checked_run_id, note_lab_notebook, open_journal
 from adwnb.schema.config import Approvals

@@ -1,7 +1,5 @@
 """Opening, stopping and closing steps, each with the tree at that moment."""
 
-from collections.abc import Container
-from itertools import count
 from typing import Any
 
 from adwnb.engine import checkout
@@ -10,14 +8,15 @@ from adwnb.github.markdown import closing_nothing
 from adwnb.journal.step import HAND_EDIT, Step
 from adwnb.journal.views import write_plan
 from adwnb.schema import events
-from adwnb.schema.base import listing, plural
 from adwnb.schema.errors import Paused
+from adwnb.schema.names import first_free
+from adwnb.schema.wording import listing, plural
 
 
 def open_step(session: Session, *, key: str, tree: str, **fields: Any) -> Step:
     record = session.record
-    name = _first_free(key, "_", {step.name for step in record.live})
-    phase_id = _first_free(name, ".", record.steps)
+    name = first_free(key, "_{}", {step.name for step in record.live}.__contains__)
+    phase_id = first_free(name, ".{}", record.steps.get)
     session.journal.append(events.PhaseStarted(phase_id=phase_id, name=name, key=key, tree=tree, **fields))
     checkout.publish(session)
     return record.steps[phase_id]
@@ -84,8 +83,3 @@ def _record_hand_edit(session: Session, tree: str) -> None:
     )
     close_step(session, step, tree, f"Edit {plural(len(files), 'file')} by hand", result=events.Stored(value=files))
     session.notice(f"Recorded your edit of {listing(files)}. Earlier checks and reviews no longer hold.")
-
-
-def _first_free(stem: str, joint: str, taken: Container[str]) -> str:
-    names = (stem if number == 1 else f"{stem}{joint}{number}" for number in count(1))
-    return next(name for name in names if name not in taken)

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from adwnb.flows.flow import Limits
+from adwnb.schema.envelopes import ANALYSES
 from adwnb.schema.errors import suggest
 
 MOST_STEPS = 20
 _NAME, _ID = "[a-z][a-z0-9-]{1,40}", "[a-z][a-z0-9-]{0,30}"
-_VARIANTS = ("generic", "reproduce", "diagnose", "spike")
 _LONGEST = {"title": 80, "instructions": 4000}
 Object = dict[str, Any]
 
@@ -25,7 +25,7 @@ def _says_something(value: Any) -> bool:
 
 
 _REQUIRED: dict[str, dict[str, tuple[Callable[[Any], bool], str]]] = {
-    "analyze": {"variant": (lambda value: value in _VARIANTS, f"one of {', '.join(_VARIANTS)}")},
+    "analyze": {"variant": (lambda value: _is_text(value) and value in ANALYSES, f"one of {', '.join(ANALYSES)}")},
     "plan": {"brainstorm": (lambda value: isinstance(value, bool), "true or false")},
     "implement": {},
     "check": {"check": (_says_something, "the name of a check set")},

@@ -4,7 +4,7 @@ import posixpath
 
 from adwnb.schema.envelopes import Change, Envelope, Review
 from adwnb.schema.gates import Gate, GateReport, RunView
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 
 
 def diff_matches_claims(envelope: Change, run: RunView) -> GateReport:

@@ -79,12 +79,6 @@ class GitHub:
         fields = {"title": one_line(title, _LONGEST_TITLE), "body": _marked(key, body), "labels": list(labels)}
         return Issue.read(find() or self._api.create(path, fields, find))
 
-    def add_label(self, number: int, label: str) -> None:
-        self._api.request("POST", f"{self._repo}/issues/{number}/labels", {"labels": [label]})
-
-    def remove_label(self, number: int, label: str) -> None:
-        self._if_there("DELETE", f"{self._repo}/issues/{number}/labels/{quote(label, safe='')}", 404)
-
     def pull_requests(self, most: int | None = None) -> list[PullRequest]:
         """The open ones, newest first."""
         return list(map(PullRequest.read, islice(self._api.pages(f"{self._repo}/pulls", state="open"), most)))

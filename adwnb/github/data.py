@@ -1,6 +1,6 @@
 """Marking what was written on GitHub, before an agent reads it."""
 
-from adwnb.schema.base import digest
+from adwnb.schema.names import digest
 from adwnb.schema.text import printable
 
 

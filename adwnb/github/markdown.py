@@ -3,7 +3,7 @@
 import re
 
 from adwnb.schema.masking import mask
-from adwnb.schema.text import printable
+from adwnb.schema.text import code_block, printable
 
 LONGEST_BODY = 65_536
 _CUT = "\n\n(The rest is cut: it is over GitHub's limit.)"
@@ -37,8 +37,7 @@ def as_text(text: str) -> str:
 def fenced(text: str, language: str = "") -> str:
     """A code block that nothing in `text` can end. Bots read the source, so no line of it begins with a command."""
     text = re.sub(r"^(?=/[a-z][\w-]*(?:\s|$))", _JOINER, printable(text).rstrip("\n"), flags=re.M)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
+    return code_block(text, language)
 
 
 def fit(body: str, limit: int = LONGEST_BODY) -> str:

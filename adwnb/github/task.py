@@ -12,8 +12,7 @@ from adwnb.github.reference import Reference, not_an_issue
 from adwnb.schema.errors import UsageError
 from adwnb.schema.events import IssueTask
 from adwnb.schema.masking import mask
-from adwnb.schema.output import clip
-from adwnb.schema.text import one_line
+from adwnb.schema.text import clip, one_line
 
 _LONGEST_DISCUSSION = 60_000
 _LONGEST_PARENT = 12_000

@@ -10,7 +10,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from adwnb.github.values import Json
 from adwnb.schema.errors import Failed, UsageError
-from adwnb.schema.text import duration, one_line
+from adwnb.schema.text import one_line
+from adwnb.schema.wording import duration
 
 T = TypeVar("T")
 PAUSES = (0.2, 1.0, 3.0)

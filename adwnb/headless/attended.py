@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from adwnb.engine.issue_thread import listening
+from adwnb.engine.publishing.issue_thread import listening
 from adwnb.engine.start import open_run
 from adwnb.headless.execute import resume_workflow
 from adwnb.journal.decisions import Ballot

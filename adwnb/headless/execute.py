@@ -3,19 +3,18 @@
 import logging
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from adwnb.engine import issue_thread
 from adwnb.engine.launch import VARIABLE, Launch
 from adwnb.engine.opening import DEFAULT_WORKFLOW
+from adwnb.engine.publishing import issue_thread
 from adwnb.engine.run import Run
 from adwnb.engine.settings import reload_config
 from adwnb.engine.start import open_run, start
 from adwnb.headless.filing import resume_filing
+from adwnb.headless.imports import load_papermill
 from adwnb.headless.kernel import running_kernel
 from adwnb.headless.notebooks import Workflow, workflow_of
 from adwnb.headless.parameters import parameters_of
@@ -93,11 +92,9 @@ def _execute(run: Run, workflow: Workflow, *, resuming: bool) -> State:
 
 def _papermill(run: Run, workflow: Workflow, kernel: object) -> Ending | None:
     """Why the notebook stopped before its end, if it did."""
-    # jsonschema loads this grammar, for a format that notebooks do not use, and that takes over a second.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    with _as_if_missing("pyarrow.fs", "github"):  # papermill's remote stores, which are half of its import
-        import nbformat
-        import papermill
+    load_papermill()
+    import nbformat
+    import papermill
 
     logging.getLogger("papermill").setLevel(logging.ERROR)
     parameters = {"task": run.task, "repo": str(run.repo), "run_id": run.id, "approvals": run.session.approvals}
@@ -120,17 +117,6 @@ def _papermill(run: Run, workflow: Workflow, kernel: object) -> Ending | None:
             finally:
                 draft.unlink()
     return None
-
-
-@contextmanager
-def _as_if_missing(*modules: str) -> Iterator[None]:
-    hidden: dict[str, Any] = {name: None for name in modules if name not in sys.modules}
-    sys.modules.update(hidden)
-    try:
-        yield
-    finally:
-        for name in hidden:
-            del sys.modules[name]
 
 
 def _ending(error_name: str, message: str, notebook: Path) -> Ending:

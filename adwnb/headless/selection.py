@@ -9,6 +9,7 @@ from adwnb.journal.runs import newest_first, open_journal
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import UsageError
 from adwnb.schema.events import RunStarted
+from adwnb.schema.state import ENDED
 from adwnb.ui.displays import current_display
 
 
@@ -33,7 +34,7 @@ def select(task: str, reference: str, root: Path, *, run_id: str | None, new: bo
     if may_be_flow and not new and (start := next(filter(is_meant, newest_first(runs)), None)):
         kept = workflow_of(runs / start.run_id, start.workflow, root)
         changed = isinstance(found, UsageError) or found.flow != kept.flow
-        if run_id or open_journal(runs, start.run_id).record.standing[0] not in ("accepted", "rejected"):
+        if run_id or open_journal(runs, start.run_id).record.standing[0] not in ENDED:
             if changed:
                 text = f"The flow {reference} has changed, and run {start.run_id} keeps its own copy."
                 current_display().notice(text, "warning")

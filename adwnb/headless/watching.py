@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from adwnb.engine.issue_comments import PROGRESS_KEY
-from adwnb.engine.issue_thread import IssueThread, has_thread
+from adwnb.engine.publishing.issue_comments import PROGRESS_KEY
+from adwnb.engine.publishing.issue_thread import IssueThread, has_thread
 from adwnb.engine.session import Session
 from adwnb.github.client import GitHub
 from adwnb.headless.execute import resume_workflow, run_workflow
@@ -18,7 +18,7 @@ from adwnb.journal.runs import lab_notebook, newest_first, open_journal
 from adwnb.schema.config import Approvals
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import AdwnbError
-from adwnb.schema.state import PIPE_WORKFLOW, State
+from adwnb.schema.state import ENDED, PIPE_WORKFLOW, State
 from adwnb.ui.displays import current_display
 from adwnb.workspace.places import project_home
 from adwnb.workspace.repository import Repository
@@ -101,7 +101,7 @@ class Watcher:
             thread.take_up(request)
             due = Ballot(session.folder, request.id).read() is not None
         elif is_mine:
-            due = record.standing[0] not in ("accepted", "rejected") and _retries(session) < MOST_RETRIES
+            due = record.standing[0] not in ENDED and _retries(session) < MOST_RETRIES
         else:
             return None
         if not due:

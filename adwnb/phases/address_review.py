@@ -1,19 +1,19 @@
 from adwnb.engine.decorator import phase
 from adwnb.engine.phase import Phase
-from adwnb.engine.pull_request import client_of
+from adwnb.engine.publishing.pull_request import client_of
+from adwnb.engine.replay.stored import load
 from adwnb.engine.run import Run
 from adwnb.engine.session import Session
-from adwnb.engine.stored import load
 from adwnb.github.client import Remark
 from adwnb.github.data import as_data
 from adwnb.phases.fix import fix
 from adwnb.phases.ship import ship
 from adwnb.phases.verify import verify_again
 from adwnb.schema.approvals import Feedback
-from adwnb.schema.base import plural
 from adwnb.schema.envelopes import Envelope
 from adwnb.schema.errors import UsageError
 from adwnb.schema.results import Outcome
+from adwnb.schema.wording import plural
 
 _MEMORY = "once-remarks"
 

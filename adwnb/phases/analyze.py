@@ -1,24 +1,22 @@
 from pydantic import BaseModel
 
 from adwnb import gates
-from adwnb.checks.roles import is_test
 from adwnb.engine.decorator import phase
 from adwnb.engine.phase import Phase
-from adwnb.schema.envelopes import Analysis
+from adwnb.schema.envelopes import ANALYSES, Analysis
 from adwnb.schema.errors import UsageError, suggest
 from adwnb.schema.gates import Gate, GateReport, RunView
-
-_COMMANDS = {"generic": "analyze", "reproduce": "reproduce", "diagnose": "diagnose", "spike": "spike"}
+from adwnb.workspace.roles import is_test
 
 
 @phase(kind="agent", owner="analyst", description="Investigate the task before anything is changed")
 def analyze(ph: Phase, variant: str = "generic") -> Analysis:
     """Find things out: `generic`, `diagnose` (a cause), `spike` (a note), or `reproduce` (a test that fails)."""
-    if variant not in _COMMANDS:
-        raise UsageError(f"There is no analysis {variant!r}. {suggest(str(variant), _COMMANDS)}")
-    command, previous = _COMMANDS[variant], ph.latest(Analysis)
-    notes, checks = other_findings(ph, previous), analysis_gates(command)
-    return ph.call(command, ph.task, previous=previous, output_type=Analysis, gates=checks, instructions=notes)
+    if variant not in ANALYSES:
+        raise UsageError(f"There is no analysis {variant!r}. {suggest(str(variant), ANALYSES)}")
+    command, previous = ANALYSES[variant], ph.latest(Analysis)
+    notes, own_gates = other_findings(ph, previous), analysis_gates(command)
+    return ph.call(command, ph.task, previous=previous, output_type=Analysis, gates=own_gates, instructions=notes)
 
 
 def analysis_gates(command: str) -> list[Gate]:

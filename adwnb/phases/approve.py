@@ -84,9 +84,9 @@ class _Draft:
 @phase(kind="agent", owner="planner", description="Rework a plan as a person has asked")
 def revise(ph: Phase, draft: Envelope, feedback: Feedback) -> Envelope:
     if author := ph.last_call(phase_id=draft.phase_id):
-        checks = analysis_gates(author.command) if isinstance(draft, Analysis) else []
+        own_gates = analysis_gates(author.command) if isinstance(draft, Analysis) else []
         return ph.call(
-            author.command, ph.task, previous=feedback, output_type=type(draft), gates=checks, continues=author
+            author.command, ph.task, previous=feedback, output_type=type(draft), gates=own_gates, continues=author
         )
     notes = f"Change this draft as follows: {feedback.requested_changes}"
     return ph.call("/feature", ph.task, previous=draft, instructions=notes, output_type=type(draft))

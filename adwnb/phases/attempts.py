@@ -6,10 +6,10 @@ from itertools import product
 from typing import get_args
 
 from adwnb.engine.decorator import phase
-from adwnb.engine.fingerprints import fingerprint
-from adwnb.engine.invocation import AgentOptions
 from adwnb.engine.parallel import in_parallel
 from adwnb.engine.phase import Phase
+from adwnb.engine.replay.fingerprints import fingerprint
+from adwnb.engine.replay.invocation import AgentOptions
 from adwnb.engine.run import Run
 from adwnb.phases.build import build
 from adwnb.phases.verify import verify
@@ -17,8 +17,8 @@ from adwnb.schema.attempts import Attempt, Attempts, Standing
 from adwnb.schema.checks import CheckResult
 from adwnb.schema.envelopes import Plan
 from adwnb.schema.errors import Failed, Paused, Rejected, UsageError
-from adwnb.schema.output import clip
-from adwnb.schema.text import one_line
+from adwnb.schema.names import first_free
+from adwnb.schema.text import clip, one_line
 
 MOST_ATTEMPTS = 16
 
@@ -59,7 +59,7 @@ def _variants(ph: Phase, models: Sequence[str], instructions: Sequence[str] | st
     variants: dict[str, AgentOptions] = {}
     for model, note in pairs:
         stem = ", ".join(filter(None, [model, one_line(note, 30) if len(notes) > 1 or not model else ""])) or "default"
-        label = next(name for n in range(MOST_ATTEMPTS) if (name := f"{stem} ({n + 1})" if n else stem) not in variants)
+        label = first_free(stem, " ({})", variants.get)
         variants[label] = replace(ph.options, model=model or None, instructions=note)
     return variants
 

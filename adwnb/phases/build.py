@@ -7,7 +7,7 @@ from adwnb.engine.phase import Phase
 from adwnb.phases.analyze import other_findings
 from adwnb.schema.envelopes import Change, Plan, handover
 from adwnb.schema.errors import Rejected
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 
 
 @phase(kind="agent", owner="builder", description="Make the change that the plan describes")

@@ -16,11 +16,11 @@ _DIAGNOSE_FIRST = (
 def fix(ph: Phase, problem: BaseModel) -> Change:
     """Hand `problem` to the builder, in the conversation where it knows the code already."""
     builder = ph.last_call(*BUILDING)
-    checks = [gates.diff_matches_claims]
-    return ph.call("/fix", ph.task, previous=problem, output_type=Change, gates=checks, continues=builder)
+    own_gates = [gates.diff_matches_claims]
+    return ph.call("/fix", ph.task, previous=problem, output_type=Change, gates=own_gates, continues=builder)
 
 
 @phase(kind="agent", owner="fixer", description="Find why the builder's fixes fail, with fresh eyes, and mend that")
 def fix_afresh(ph: Phase, problem: BaseModel) -> Change:
-    notes, checks = f"{_DIAGNOSE_FIRST}\n\n{ph.diff_for_agent()}", [gates.diff_matches_claims]
-    return ph.call("/fix", ph.task, previous=problem, output_type=Change, gates=checks, instructions=notes)
+    notes, own_gates = f"{_DIAGNOSE_FIRST}\n\n{ph.diff_for_agent()}", [gates.diff_matches_claims]
+    return ph.call("/fix", ph.task, previous=problem, output_type=Change, gates=own_gates, instructions=notes)

@@ -15,13 +15,13 @@ def graph(
 ) -> Change:
     """Like `build`, by the agent graph in `package`, which is a name or a path."""
     loaded = ph.load_graph(package)
-    checks: list[Gate] = [gates.diff_matches_claims]
+    own_gates: list[Gate] = [gates.diff_matches_claims]
     return ph.call(
         "/implement",
         ph.task,
         previous=handover(plan),
         output_type=Change,
-        gates=[*checks, gates.changes_something] if loaded.asks_a_model else checks,
+        gates=[*own_gates, gates.changes_something] if loaded.asks_a_model else own_gates,
         instructions=ph.note_on_failing_tests,
         graph=loaded,
     )

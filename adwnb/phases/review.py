@@ -5,10 +5,10 @@ from adwnb.engine.loop import improve, lowered
 from adwnb.engine.phase import Phase
 from adwnb.phases.fix import fix
 from adwnb.phases.verify import verify_again
-from adwnb.schema.base import plural
 from adwnb.schema.checks import is_image
 from adwnb.schema.envelopes import Plan, Review, handover
 from adwnb.schema.errors import Rejected
+from adwnb.schema.wording import plural
 
 
 @phase(kind="agent", owner="reviewer", description="Judge the diff against the task, and send back what blocks it")

@@ -1,7 +1,7 @@
 from adwnb.engine.decorator import phase
 from adwnb.engine.evidence import settle
 from adwnb.engine.phase import Phase
-from adwnb.engine.pull_request import publish
+from adwnb.engine.publishing.pull_request import publish
 from adwnb.schema.errors import Rejected, UsageError
 from adwnb.schema.results import Shipment
 

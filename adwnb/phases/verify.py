@@ -7,9 +7,9 @@ from adwnb.phases.check import check as run_check
 from adwnb.phases.fix import fix, fix_afresh
 from adwnb.phases.waive import waive
 from adwnb.schema.approvals import Feedback
-from adwnb.schema.base import listing, plural
 from adwnb.schema.checks import CheckResult
 from adwnb.schema.errors import Rejected
+from adwnb.schema.wording import listing, plural
 
 
 @phase(kind="code", owner="adwnb", description="Run the checks, and have the builder fix what fails")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from adwnb.schema.base import Frozen
 from adwnb.schema.results import Result
-from adwnb.schema.usage import money
+from adwnb.schema.wording import money
 
 if TYPE_CHECKING:
     import pandas as pd

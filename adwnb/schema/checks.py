@@ -4,8 +4,9 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from adwnb.schema.approvals import Decision
-from adwnb.schema.base import Frozen, listing, plural
+from adwnb.schema.base import Frozen
 from adwnb.schema.results import Evidence, Result
+from adwnb.schema.wording import listing, plural
 
 TestOutcome = Literal["passed", "failed", "skipped"]
 Label = Literal["new", "old", "flaky"]

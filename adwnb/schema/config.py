@@ -11,7 +11,7 @@ Tier = Literal["light", "base", "heavy"]
 TIERS: tuple[Tier, ...] = ("light", "base", "heavy")
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Approvals = Literal["ask", "auto"]
-Policy = Literal["allow", "ask", "deny"]
+ToolPolicy = Literal["allow", "ask", "deny"]
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -91,7 +91,7 @@ class Config(Section):
     known_failures: Texts = []
     models: Models = Field(default_factory=Models)
     limits: Limits = Field(default_factory=Limits)
-    tools: dict[str, Policy] = {}
+    tools: dict[str, ToolPolicy] = {}
     instructions: dict[str, str] = {}
     timeouts: dict[str, Annotated[float, Field(gt=0)]] = {}
     checks: dict[str, Annotated[Texts, Field(min_length=1)]] = {}

@@ -4,10 +4,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from adwnb.schema.base import Frozen, plural
+from adwnb.schema.base import Frozen
 from adwnb.schema.results import LABELS, Evidence, Result
+from adwnb.schema.wording import plural
 
 IssueClass = Literal["chore", "bug", "feature"]
+ANALYSES = {"generic": "analyze", "reproduce": "reproduce", "diagnose": "diagnose", "spike": "spike"}
+"""The command of each variant of analysis."""
 
 
 def _as_word(value: Any) -> Any:

@@ -57,6 +57,11 @@ class Paused(AdwnbError):
 EXIT_CODES = {"accepted": 0, "rejected": Rejected.exit_code, "failed": Failed.exit_code, "waiting": Paused.exit_code}
 
 
+def exit_code_of(status: str) -> int:
+    """A run that has come to no halt has been cut short."""
+    return EXIT_CODES.get(status, Failed.exit_code)
+
+
 def suggest(word: str, known: "Iterable[str]") -> str:
     """The sentence that follows "unknown name": the near names, or else all of them."""
     names = sorted(known)

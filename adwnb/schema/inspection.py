@@ -8,8 +8,7 @@ from adwnb.schema.events import Kind
 from adwnb.schema.gates import GateItem
 from adwnb.schema.results import Evidence, Shown
 from adwnb.schema.state import State
-from adwnb.schema.text import duration
-from adwnb.schema.usage import money
+from adwnb.schema.wording import duration, money
 
 
 class Entry(Frozen):

@@ -1,6 +1,5 @@
 """What a shell command gave."""
 
-from adwnb.schema.masking import mask
 from adwnb.schema.results import Result
 
 
@@ -23,12 +22,3 @@ class Output(Result):
 
     def text(self) -> str:
         return f"$ {self.command}\n{self.output.rstrip()}\n[{self.ending}]"
-
-
-def clip(text: str, limit: int) -> str:
-    """`text`, or its head and tail if it has more than `limit` characters."""
-    if len(text) > limit:
-        text = mask(text)  # half a secret would no longer be known for one
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit // 2]}\n[... {len(text) - limit:,} characters left out ...]\n{text[-(limit // 2) :]}"

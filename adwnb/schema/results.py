@@ -5,8 +5,9 @@ from typing import Any, ClassVar, Literal
 
 from pydantic.json_schema import SkipJsonSchema
 
-from adwnb.schema.base import Frozen, short
+from adwnb.schema.base import Frozen
 from adwnb.schema.text import plain_form
+from adwnb.schema.wording import short
 
 EvidenceKind = Literal["check", "review", "approval", "outcome"]
 

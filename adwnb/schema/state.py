@@ -3,9 +3,12 @@
 from typing import Literal
 
 from adwnb.schema.results import Shown
-from adwnb.schema.usage import money
+from adwnb.schema.text import title
+from adwnb.schema.wording import money
 
 Status = Literal["running", "waiting", "failed", "rejected", "accepted"]
+ENDED = ("accepted", "rejected")
+"""The statuses from which a resume changes nothing."""
 PIPE_WORKFLOW = "shell"
 """That of a run which `adwnb phase` or `adwnb command` began. It has no notebook."""
 
@@ -42,9 +45,3 @@ class State(Shown):
 def way_on(run_id: str, workflow: str) -> str:
     """What a person goes on with, once they have decided."""
     return "the same commands again" if workflow == PIPE_WORKFLOW else f"`adwnb resume {run_id}`"
-
-
-def title(text: str, width: int = 72) -> str:
-    """The first line of `text`, cut to fit."""
-    line = text.strip().partition("\n")[0].strip()
-    return line if len(line) <= width else line[: width - 3].rstrip() + "..."

@@ -1,15 +1,16 @@
 """Warden's `.warden/steps.json`, as settings. Keys that only Warden uses are ignored."""
 
 import shlex
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from adwnb.schema.base import Frozen
 from adwnb.schema.config import Config, Text, Texts
+from adwnb.schema.envelopes import ANALYSES, IssueClass
 
 STEPS_FILE = ".warden/steps.json"
-_COMMANDS_OF_STEP = {"analyze": ("analyze", "reproduce", "diagnose", "spike"), "plan": ("chore", "bug", "feature")}
+_COMMANDS_OF_STEP = {"analyze": tuple(ANALYSES.values()), "plan": get_args(IssueClass)}
 _Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 

@@ -1,4 +1,4 @@
-"""Keeping other people's text as text, whatever screen it goes to."""
+"""Other people's text, cut to size and kept as text, whatever screen it goes to."""
 
 import re
 
@@ -24,8 +24,22 @@ def one_line(text: str, limit: int = 100) -> str:
     return line if len(line) <= limit else f"{line[: limit - 3]}..."
 
 
-def duration(seconds: float) -> str:
-    if seconds < 1:
-        return "<1 s"
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+def title(text: str, width: int = 72) -> str:
+    """The first line of `text`, cut to fit."""
+    line = text.strip().partition("\n")[0].strip()
+    return line if len(line) <= width else line[: width - 3].rstrip() + "..."
+
+
+def clip(text: str, limit: int) -> str:
+    """`text`, or its head and tail if it has more than `limit` characters."""
+    if len(text) > limit:
+        text = mask(text)  # half a secret would no longer be known for one
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[... {len(text) - limit:,} characters left out ...]\n{text[-(limit // 2) :]}"
+
+
+def code_block(text: str, language: str = "") -> str:
+    """Markdown whose fence no text can close, and so pass for something else."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

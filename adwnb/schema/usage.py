@@ -18,9 +18,3 @@ class Usage(Frozen):
     def tokens(self) -> int:
         counts = (self.input_tokens, self.cache_read_tokens, self.cache_write_tokens, self.output_tokens)
         return sum(count or 0 for count in counts)
-
-
-def money(usd: float | None) -> str:
-    if usd is None:
-        return "unknown"
-    return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:.2f}"

@@ -115,13 +115,6 @@ class FakeGitHub(GitHubServer):
                 comment = {c["id"]: c for comments in self.comments.values() for c in comments}[wanted_id]
                 comment.update(body=body["body"], updated_at=now().isoformat())
                 return comment
-            case ["POST", int(number), "labels"]:
-                labels = issues[number]["labels"]
-                labels += [{"name": name} for name in body["labels"] if {"name": name} not in labels]
-                return labels
-            case ["DELETE", int(number), "labels", name] if {"name": str(name)} in issues[number]["labels"]:
-                issues[number]["labels"].remove({"name": str(name)})
-                return issues[number]["labels"]
         raise KeyError(request.path)
 
     def _about_pulls(self, request: Exchange, route: list[str | int]) -> Any:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from adwnb.schema.base import plural
+from adwnb.schema.wording import plural
 
 Kind = Literal["header", "note", "hunk", "added", "removed", "context"]
 

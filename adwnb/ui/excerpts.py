@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from adwnb.schema.envelopes import Finding
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 from adwnb.ui.diffs import FileDiff, Line, diff_totals, parse_diff
 
 _LINES = 6000

@@ -6,11 +6,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from adwnb.schema.base import plural, short
-from adwnb.schema.output import clip
 from adwnb.schema.results import LABELS, Shown
-from adwnb.schema.text import duration, one_line, printable
-from adwnb.schema.usage import money
+from adwnb.schema.text import clip, one_line, printable
+from adwnb.schema.wording import duration, money, plural, short
 from adwnb.ui.excerpts import diff_excerpt
 from adwnb.ui.lanes import lanes
 from adwnb.ui.markdown import markdown_html

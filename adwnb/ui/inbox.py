@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from adwnb.journal.decisions import Ballot
 from adwnb.schema.approvals import Request
-from adwnb.schema.base import plural
-from adwnb.schema.state import State, title
-from adwnb.schema.text import printable
+from adwnb.schema.state import State
+from adwnb.schema.text import printable, title
+from adwnb.schema.wording import plural
 from adwnb.ui.displays import current_display
 
 

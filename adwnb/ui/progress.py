@@ -4,10 +4,9 @@ import threading
 import time
 from dataclasses import dataclass, field
 
-from adwnb.schema.base import plural
 from adwnb.schema.masking import mask, without_unfinished_secret
-from adwnb.schema.text import duration, one_line, printable
-from adwnb.schema.usage import money
+from adwnb.schema.text import one_line, printable
+from adwnb.schema.wording import duration, money, plural
 
 REFRESH_SECONDS = 0.25
 _TAIL_CHARACTERS = 600

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from adwnb.schema.base import digest
 from adwnb.schema.config import Config
-from adwnb.workspace.provisions import VENVS, manifest
+from adwnb.schema.names import digest
+from adwnb.workspace.manifests import manifest
+from adwnb.workspace.provisions import VENVS
 from adwnb.workspace.sandbox.policy import SYSTEM, Policy
 from adwnb.workspace.toolchains import credentials, paths_in, tool_folders
 

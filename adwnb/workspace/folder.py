@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adwnb.schema.errors import Failed
+from adwnb.workspace.files import replace_bytes
 from adwnb.workspace.git import Git, nul_separated
 from adwnb.workspace.repository import Repository
 
@@ -60,10 +61,7 @@ class TreeFolder:
 
     def note_provided(self, patterns: list[str]) -> None:
         if patterns != self.provided_patterns():
-            draft = self._provided.with_suffix(".draft")
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(os.fsencode("\n".join(patterns)))
-            draft.replace(self._provided)
+            replace_bytes(self._provided, os.fsencode("\n".join(patterns)))
 
     def snapshot(self) -> str:
         """The tree of what is in the folder now."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from adwnb.schema.base import digest
+from adwnb.schema.names import digest
 
 
 def plain_name(repo: Path) -> str:

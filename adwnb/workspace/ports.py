@@ -7,8 +7,8 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
-from adwnb.schema.base import digest
 from adwnb.schema.errors import Failed
+from adwnb.schema.names import digest
 
 PER_RUN = 4
 # Above the ports that browsers refuse, and below those that systems give to outgoing connections.

@@ -11,12 +11,14 @@ import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from adwnb.schema.base import digest
 from adwnb.schema.config import Config
 from adwnb.schema.errors import Failed
+from adwnb.schema.names import digest
+from adwnb.workspace.files import remove, replace_bytes
 from adwnb.workspace.folder import LITTER, TreeFolder
 from adwnb.workspace.git import Git
-from adwnb.workspace.worktree import Worktree, remove
+from adwnb.workspace.manifests import drop_caches
+from adwnb.workspace.worktree import Worktree
 
 VENVS = (".venv", "venv")
 _GENERATED = (
@@ -29,7 +31,6 @@ _GENERATED = (
     "*.so",
     "*.dylib",
 )
-_CACHES = (".cache", ".vite", ".vite-temp", ".vitest")
 _COPY = ("cp", "-a", "--reflink=auto") if sys.platform == "linux" else ("cp", "-a")
 
 
@@ -78,9 +79,8 @@ class Provisions:
     def end_store(self, stamp: str, made: dict[str, Path]) -> None:
         for name, source in made.items():
             self.copy(source, self.store, name)
-        draft = self._stored.with_suffix(".draft")
-        draft.write_text(json.dumps({"stamp": [stamp], "names": sorted({*made, *self.submodules()})}), encoding="utf-8")
-        draft.replace(self._stored)
+        stored = {"stamp": [stamp], "names": sorted({*made, *self.submodules()})}
+        replace_bytes(self._stored, json.dumps(stored).encode())
 
     def furnish(self, folder: TreeFolder, *, anew: bool = False) -> None:
         """Give `folder` what it lacks. It is told first that these are no change."""
@@ -136,30 +136,6 @@ class Provisions:
 def pattern_of(name: str) -> str:
     """The line of a .gitignore for exactly this path."""
     return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", name).replace("\n", "?")
-
-
-def drop_caches(place: Path, name: str) -> None:
-    for cache in _CACHES if name.endswith("node_modules") and place.is_dir() and not place.is_symlink() else ():
-        remove(place / cache)
-
-
-def manifest(path: Path, depth: int = 1000) -> str:
-    """Changes when a file under `path` does: no program can set back a file's ctime."""
-    facts: list[object] = []
-
-    def look(place: str, left: int) -> None:
-        status = os.lstat(place)
-        is_folder = status.st_mode & 0o170000 == 0o040000
-        facts.append((place, status.st_mode, *(() if is_folder else (status.st_size, status.st_ctime_ns))))
-        for name in sorted(os.listdir(place)) if is_folder and left else ():  # noqa: PTH208
-            if not (name in _CACHES and place.endswith("node_modules")):
-                look(f"{place}/{name}", left - 1)
-
-    try:
-        look(str(path), depth)
-    except OSError as error:
-        facts.append(error.errno)
-    return digest(facts)
 
 
 def _gitlinks(checkout: Path, commit: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The user's repository, as a store of trees, commits and refs. Its index and files are only ever read."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -71,11 +71,12 @@ class Repository:
         entries = sorted(f"{line[1]} {line[3]}\t{path}" for line, path in differing if path in wanted)
         if len(entries) in (0, len(differing)):
             return source if entries else tree
-        with TemporaryDirectory() as scratch:
-            git = self.git.using(GIT_INDEX_FILE=Path(scratch, "index"))
-            git("read-tree", tree)
-            git("update-index", "--replace", "-z", "--index-info", stdin=nul_separated(entries))
-            return git("write-tree")
+        return self._with_entries(tree, entries)
+
+    def with_texts(self, tree: str, texts: Mapping[str, str]) -> str:
+        """`tree`, with new contents for some of its files. They are executable, since a check may be a script."""
+        blobs = {path: self.git("hash-object", "-w", "--stdin", stdin=text.encode()) for path, text in texts.items()}
+        return self._with_entries(tree, [f"100755 {blob}\t{path}" for path, blob in blobs.items()]) if texts else tree
 
     def read(self, tree: str, path: str) -> bytes:
         return self.git.raw("cat-file", "blob", f"{tree}:{path}")
@@ -113,6 +114,13 @@ class Repository:
     def is_checked_out(self, branch: str) -> bool:
         heads = [self.git_dir / "HEAD", *self.git_dir.glob("worktrees/*/HEAD")]
         return any(head.read_bytes().strip() == f"ref: refs/heads/{branch}".encode() for head in heads)
+
+    def _with_entries(self, tree: str, entries: list[str]) -> str:
+        with TemporaryDirectory() as scratch:
+            git = self.git.using(GIT_INDEX_FILE=Path(scratch, "index"))
+            git("read-tree", tree)
+            git("update-index", "--replace", "-z", "--index-info", stdin=nul_separated(entries))
+            return git("write-tree")
 
     @cached_property
     def _author(self) -> Git:

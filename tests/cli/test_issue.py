@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from adwnb.headless.filing import IssueDraft, file_issue
+from adwnb.headless.filing import file_issue
+from adwnb.phases.issue import IssueDraft
 from tests.project import cli, commit
 
 DRAFT = {"title": "add() subtracts", "body": "`add(2, 3)` is -1.", "labels": ["bug"]}

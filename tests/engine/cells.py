@@ -27,7 +27,7 @@ def start(repo, **options):
 
 @contextmanager
 def cell(cell_id):
-    with patch("adwnb.engine.dispatch.current_cell", return_value=Cell(cell_id, str(next(_executions)))):
+    with patch("adwnb.engine.replay.dispatch.current_cell", return_value=Cell(cell_id, str(next(_executions)))):
         yield
 
 

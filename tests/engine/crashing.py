@@ -19,7 +19,7 @@ import openai  # noqa: F401 (so that no fork has to)
 
 import adwnb as adw
 from adwnb.agents.prices import context_window
-from adwnb.schema.base import digest
+from adwnb.schema.names import digest
 from adwnb.testing import Reply, ScriptedModel, call
 from tests.project import FILES, FIXED, TASK, bash, change, git, make_repo, write
 

@@ -3,7 +3,7 @@ import time
 import pytest
 
 import adwnb as adw
-from adwnb.engine import issue_thread
+from adwnb.engine.publishing import issue_thread
 from adwnb.schema.errors import Paused, Rejected
 from tests.project import TASK, events
 

@@ -207,7 +207,7 @@ def test_an_interrupt_in_a_nested_fix_repeats_no_model_call(repo, model, phase):
     model.script["fix"] = [[project.bash("rm broken")], change("broken")]
     put(run := start(repo), "broken")
     with (
-        patch("adwnb.engine.host.CallHost.record_tool", side_effect=KeyboardInterrupt),
+        patch("adwnb.engine.calls.host.CallHost.record_tool", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
         getattr(adw, phase)(run)

@@ -9,7 +9,7 @@ import adwnb as adw
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.schema import masking
 from adwnb.schema.masking import hide, mask, unmask
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 from adwnb.testing import call
 from adwnb.ui.progress import Progress
 from adwnb.workspace.repository import Repository

@@ -53,8 +53,6 @@ def use_everything(hub, client):
     hub.add_review(pull.number, "maintainer", "Nearly", on=[("calc.py", 1, "Why?")])
     for body in ["one", "two"]:
         client.upsert_comment(issue.number, "progress", body)
-    client.add_label(issue.number, "busy")
-    client.remove_label(issue.number, "busy")
     assert client.issue(issue.number) and client.parent(issue.number) and client.issues("bug") and client.issues()
     assert client.pull_requests() and client.pull_request_of("run", "topic") and client.remarks(pull.number)
 

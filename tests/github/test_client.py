@@ -39,14 +39,6 @@ def test_a_strangers_copy_of_the_marker_is_not_ours(hub, client, login):
     assert copied["body"].endswith("All done")
 
 
-def test_labels_can_be_set_and_removed_twice(hub, client):
-    number = hub.add_issue("Bug")
-    for change, labels in [(client.add_label, ["a/b c"]), (client.remove_label, [])]:
-        change(number, "a/b c")
-        change(number, "a/b c")
-        assert client.issue(number).labels == labels
-
-
 def test_reads_are_retried_but_not_for_ever(hub, client):
     hub.add_issue("Bug")
     hub.fail(times=2)

@@ -4,9 +4,9 @@ from tempfile import TemporaryDirectory
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from adwnb.workspace.files import remove
 from adwnb.workspace.folder import TreeFolder
 from adwnb.workspace.repository import Repository
-from adwnb.workspace.worktree import remove
 from tests.project import put
 
 LAYOUTS = st.dictionaries(

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from adwnb.workspace.worktree import remove
+from adwnb.workspace.files import remove
 from tests.project import commit, git, make_repo, put
 
 FINDER = """import sys, importlib.util as u

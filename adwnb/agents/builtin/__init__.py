@@ -6,12 +6,14 @@ from adwnb.agents.backend import Turn
 from adwnb.agents.builtin.address import Address
 from adwnb.schema.config import Tier
 
+# These take tools on both APIs, so they also work through a gateway that has only Chat Completions.
+OPENAI_MODELS: dict[Tier, str] = {"light": "gpt-5.4-mini", "base": "gpt-5.4", "heavy": "gpt-5.5"}
+
 
 class BuiltinBackend:
     @property
     def default_models(self) -> Mapping[Tier, str]:
-        # These take tools on both APIs, so they also work through a gateway that has only Chat Completions.
-        return {"light": "gpt-5.4-mini", "base": "gpt-5.4", "heavy": "gpt-5.5"}
+        return OPENAI_MODELS
 
     def require(self) -> None:
         Address.from_environment()

@@ -8,7 +8,7 @@ import json
 
 from adwnb.agents.builtin.wire import tool_calls
 from adwnb.journal.conversation import Message
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 
 _LOG_HEADING = "Earlier turns were shortened to this log, to fit the context window. Your edits are still in place.\n"
 _SHORTEST_PROMPT = 4000

@@ -2,13 +2,11 @@
 
 import difflib
 import json
-import re
 from typing import Any
 
 from adwnb.agents.backend import Turn
 from adwnb.schema.errors import Rejected
-from adwnb.schema.output import clip
-from adwnb.schema.text import one_line
+from adwnb.schema.text import clip, code_block, one_line
 
 _SKIPPED = (
     "This is a dry run, so the call was noted and not carried out. Nothing has changed. Do not repeat or verify it: "
@@ -27,7 +25,7 @@ def skip(turn: Turn, tool: str, arguments: dict[str, Any]) -> str:
 
 def objection(turn: Turn, tool: str, arguments: dict[str, Any]) -> str | None:
     """Ask a person about this exact call. Returns what the model is told if they want something else."""
-    text = "\n\n".join(f"`{name}`\n\n{_fenced(text)}" for name, text in _parts(tool, arguments).items())
+    text = "\n\n".join(f"`{name}`\n\n{code_block(text)}" for name, text in _parts(tool, arguments).items())
     prompt = f"Let /{turn.command.name} call {tool}?"
     decision = turn.host.ask(f"{tool}-{_position(turn)}", prompt, text or "It has no arguments.")
     if decision.choice == "reject":
@@ -48,9 +46,3 @@ def _parts(tool: str, arguments: dict[str, Any]) -> dict[str, str]:
         old, new = parts.pop("old").split("\n"), parts.pop("new").split("\n")
         parts["change"] = "\n".join(list(difflib.unified_diff(old, new, lineterm="", n=len(old)))[3:])
     return parts
-
-
-def _fenced(text: str) -> str:
-    """No text can close its fence, and so pass for something else."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"

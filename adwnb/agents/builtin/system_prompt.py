@@ -7,8 +7,8 @@ from contextlib import suppress
 from adwnb.agents.backend import Turn
 from adwnb.agents.builtin.files import WorktreeFile
 from adwnb.agents.builtin.tools import ToolError
-from adwnb.schema.base import plural
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
+from adwnb.schema.wording import plural
 
 _LONGEST_INSTRUCTIONS = 24_000
 _LONGEST_MAP = 4000

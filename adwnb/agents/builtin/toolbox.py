@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field, model_validator
 from adwnb.agents.backend import Turn
 from adwnb.agents.builtin import edits
 from adwnb.agents.builtin.files import WorktreeFile
-from adwnb.agents.builtin.tools import LONGEST_RESULT, Outcome, Tool, ToolError
+from adwnb.agents.builtin.tools import LONGEST_RESULT, Tool, ToolError, ToolResult
 from adwnb.agents.commands import argument_text
 from adwnb.agents.functions import Function
 from adwnb.schema.masking import masked_in
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 
 _LONGEST_OUTPUT = 16_000
 _LONGEST_COMMAND_BYTES = 120_000  # Linux passes no argument over 128 KiB
@@ -50,20 +50,20 @@ class WriteFile(_Arguments):
     content: str
 
 
-def bash(turn: Turn, arguments: Bash) -> Outcome:
+def bash(turn: Turn, arguments: Bash) -> ToolResult:
     if "\0" in arguments.command or len(arguments.command.encode()) > _LONGEST_COMMAND_BYTES:
         raise ToolError("The command is too long or holds a NUL character. Use write_file for large texts.")
     if markers := masked_in(arguments.command):
         raise _masked(next(iter(markers)))
     done = turn.host.shell(arguments.command)
     text = clip(done.output.rstrip(), _LONGEST_OUTPUT)
-    return Outcome(f"{text}\n[{done.ending}]".lstrip("\n"), done.ok)
+    return ToolResult(f"{text}\n[{done.ending}]".lstrip("\n"), done.ok)
 
 
-def read_file(turn: Turn, arguments: ReadFile) -> Outcome:
+def read_file(turn: Turn, arguments: ReadFile) -> ToolResult:
     text = WorktreeFile(turn.worktree, arguments.path).text()
     if not text:
-        return Outcome("[The file is empty.]")
+        return ToolResult("[The file is empty.]")
     lines = text.removesuffix("\n").split("\n")
     first = max(arguments.offset, 1)
     if first > len(lines):
@@ -73,26 +73,26 @@ def read_file(turn: Turn, arguments: ReadFile) -> Outcome:
         page = page[:_PAGE].rpartition("\n")[0] or clip(lines[first - 1], _PAGE)
     last = first + page.count("\n")
     if last < len(lines):
-        return Outcome(f"{page}\n[Lines {first} to {last} of {len(lines)}. Read on with offset={last + 1}.]")
-    return Outcome(page + "\n" * text.endswith("\n"))
+        return ToolResult(f"{page}\n[Lines {first} to {last} of {len(lines)}. Read on with offset={last + 1}.]")
+    return ToolResult(page + "\n" * text.endswith("\n"))
 
 
-def edit_file(turn: Turn, arguments: EditFile) -> Outcome:
+def edit_file(turn: Turn, arguments: EditFile) -> ToolResult:
     def edited(file: WorktreeFile) -> bytes:
         data = file.read()
         return edits.replace(data, _as_in(data, arguments.old), _as_in(data, arguments.new), arguments.replace_all)
 
     _write_once(turn, arguments.path, edited)
-    return Outcome(f"Edited {arguments.path}.")
+    return ToolResult(f"Edited {arguments.path}.")
 
 
-def write_file(turn: Turn, arguments: WriteFile) -> Outcome:
+def write_file(turn: Turn, arguments: WriteFile) -> ToolResult:
     def rewritten(file: WorktreeFile) -> bytes:
         data = file.read(missing_ok=True)
         return edits.rewrite(data, _as_in(data, arguments.content))
 
     _write_once(turn, arguments.path, rewritten)
-    return Outcome(f"Wrote {arguments.path}.")
+    return ToolResult(f"Wrote {arguments.path}.")
 
 
 def _as_in(data: bytes, text: str) -> str:
@@ -176,8 +176,8 @@ def with_functions(functions: Mapping[str, Function]) -> dict[str, Tool]:
     }
 
 
-def _call_function(function: Function, turn: Turn, arguments: BaseModel) -> Outcome:
+def _call_function(function: Function, turn: Turn, arguments: BaseModel) -> ToolResult:
     try:
-        return Outcome(argument_text(function.call(arguments)) or "Done.")
+        return ToolResult(argument_text(function.call(arguments)) or "Done.")
     except (Exception, SystemExit) as error:
         raise ToolError(f"{type(error).__name__}: {error}") from None

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from adwnb.agents.backend import Turn
 from adwnb.agents.builtin import permission
 from adwnb.schema.errors import suggest
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 
 LONGEST_RESULT = 30_000
 _INTERRUPTED = (
@@ -31,7 +31,7 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ToolResult:
     text: str
     ok: bool = True
 
@@ -42,7 +42,7 @@ class Tool:
     description: str
     arguments: type[BaseModel]
     """Its first field is what a person is shown of a call."""
-    run: Callable[[Turn, Any], Outcome]
+    run: Callable[[Turn, Any], ToolResult]
     edits: bool = False
     """Whether it is kept from read-only commands."""
     modifies: bool = True
@@ -69,15 +69,15 @@ def run_tool(turn: Turn, tools: Mapping[str, Tool], call: ToolCall) -> str:
         tool, arguments = _resolve(turn, tools, call)
         detail = str(next(iter(arguments), ("", ""))[1])[:500]
         if (instead := _instead(turn, tool, arguments)) is not None:
-            outcome = Outcome(instead, ok=False)
+            result = ToolResult(instead, ok=False)
         else:
             started = time.monotonic()  # a person's thinking is not the tool's time
             turn.host.show_tool(tool.name, detail)
-            outcome = _run_once(turn, tool, call, arguments)
+            result = _run_once(turn, tool, call, arguments)
     except ToolError as error:
-        outcome = Outcome(f"Error: {error}", ok=False)
-    turn.host.record_tool(call.name, detail, outcome.ok, time.monotonic() - started)
-    return clip(outcome.text, LONGEST_RESULT)
+        result = ToolResult(f"Error: {error}", ok=False)
+    turn.host.record_tool(call.name, detail, result.ok, time.monotonic() - started)
+    return clip(result.text, LONGEST_RESULT)
 
 
 def _instead(turn: Turn, tool: Tool, arguments: BaseModel) -> str | None:
@@ -89,7 +89,7 @@ def _instead(turn: Turn, tool: Tool, arguments: BaseModel) -> str | None:
     return permission.objection(turn, tool.name, given) if listed or turn.config.tools.get(tool.name) == "ask" else None
 
 
-def _run_once(turn: Turn, tool: Tool, call: ToolCall, arguments: BaseModel) -> Outcome:
+def _run_once(turn: Turn, tool: Tool, call: ToolCall, arguments: BaseModel) -> ToolResult:
     if not tool.repeatable:
         if turn.conversation.recall("started") == call.id:
             raise ToolError(_INTERRUPTED)

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Mapping
 
+from adwnb.agents.builtin import OPENAI_MODELS
 from adwnb.agents.cli.adapter import Adapter
 from adwnb.schema.config import Tier
 
 ENDPOINT = "adwnb"
 """The provider that stands for OPENAI_BASE_URL."""
 
-_OPENAI: dict[Tier, str] = {"light": "gpt-5.4-mini", "base": "gpt-5.4", "heavy": "gpt-5.5"}
 _ANTHROPIC: dict[Tier, str] = {"light": "claude-haiku-4-5", "base": "claude-sonnet-4-6", "heavy": "claude-opus-4-6"}
 _OTHER_VARIABLES = {
     ENDPOINT: ("OPENAI_API_KEY",),
@@ -34,9 +34,9 @@ class ManyProviders(Adapter):
     @property
     def default_models(self) -> Mapping[Tier, str]:
         if endpoint():
-            return _OPENAI
+            return OPENAI_MODELS
         on_anthropic = os.environ.get("ANTHROPIC_API_KEY") and not os.environ.get("OPENAI_API_KEY")
-        provider, models = ("anthropic", _ANTHROPIC) if on_anthropic else ("openai", _OPENAI)
+        provider, models = ("anthropic", _ANTHROPIC) if on_anthropic else ("openai", OPENAI_MODELS)
         return {tier: f"{provider}/{model}" for tier, model in models.items()}
 
     def credentials(self, model: str) -> list[str]:

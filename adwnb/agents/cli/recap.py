@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from adwnb.journal.conversation import Message
-from adwnb.schema.output import clip
-from adwnb.schema.text import one_line
+from adwnb.schema.text import clip, one_line
 
 _GO_ON = "You were interrupted. Look at the files as they are now, finish the last request, and answer as it asks."
 

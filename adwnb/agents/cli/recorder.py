@@ -6,7 +6,7 @@ import time
 from adwnb.agents.backend import Turn
 from adwnb.agents.cli.events import Error, Event, Finished, Started, Text, ToolEnded, ToolStarted, Used
 from adwnb.agents.prices import cost_usd
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 from adwnb.schema.usage import Usage
 
 _LONGEST_OUTPUT = 30_000

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from adwnb.journal.conversation import Conversation
-from adwnb.schema.base import Frozen, digest
+from adwnb.schema.base import Frozen
+from adwnb.schema.names import digest
 
 _NOTE = "cli_session"
 

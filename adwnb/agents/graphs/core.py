@@ -11,7 +11,7 @@ from adwnb.agents.commands import argument_text
 from adwnb.agents.graphs.runtime import Runtime
 from adwnb.journal.conversation import Message
 from adwnb.schema.errors import UsageError
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 
 Values = dict[str, Any]
 _LONGEST_SECTION = 12_000

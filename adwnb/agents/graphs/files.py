@@ -48,7 +48,7 @@ class Policies(Frozen):
     modifying_tools: list[str] = []
 
 
-class Catalogue(RootModel[dict[str, Any]]):
+class Messages(RootModel[dict[str, Any]]):
     """Texts by their keys."""
 
 
@@ -86,7 +86,7 @@ class Reader:
             language_key(language): {
                 key: text
                 for path in (sorted(place.glob("*.json")) if place.is_dir() else [place])
-                for key, text in self.read(Catalogue, path).root.items()
+                for key, text in self.read(Messages, path).root.items()
             }
             for language, place in sorted(places.items())
         }

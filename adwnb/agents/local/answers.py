@@ -9,8 +9,9 @@ from adwnb.agents.local.attempts import describe
 from adwnb.agents.local.classify import classify
 from adwnb.agents.local.request import Request, Sample
 from adwnb.agents.local.search import beyond, find_leads, to_fix
+from adwnb.agents.prompt import schema_of
 from adwnb.schema.envelopes import Analysis, Classification, Envelope, Review
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 
 SYSTEM = "You are a careful software engineer. You answer briefly, in JSON."
 MAX_DIFF = 5000
@@ -110,9 +111,7 @@ def _known_facts(turn: Turn) -> dict[str, Any]:
 
 def _schema(turn: Turn) -> dict[str, Any]:
     """The fields that are the model's to fill, all required and all bounded, since it does not stop by itself."""
-    schema = turn.output_type.model_json_schema()
-    if "$ref" in schema:  # a type that contains itself
-        schema = schema["$defs"][schema["$ref"].rpartition("/")[2]] | {"$defs": schema["$defs"]}
+    schema = schema_of(turn.output_type)
     left_out = {*_known_facts(turn), *{"commit_message", "estimated_effort"}.difference(schema.get("required", ()))}
     if issubclass(turn.output_type, Envelope):
         left_out |= {"status", "notes_for_next_agent"}

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from adwnb.agents.local.functions import Body, Function
 from adwnb.agents.local.request import Request
 from adwnb.agents.local.suspects import Lead
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
 
 SYSTEM = "You are an expert Python programmer. You answer with code only."
 MAX_SUSPECTS = 6

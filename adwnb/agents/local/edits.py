@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher, get_close_matches
 
-from adwnb.agents.local.functions import Body, Function, parse
+from adwnb.agents.local.functions import Body, Function
+from adwnb.workspace.python_source import parse
 
 MAX_PARTS = 4
 ORDINARY = {"0", "1", "-1", "2", "''", "[]", "{}", "()", "None", "True", "False"}

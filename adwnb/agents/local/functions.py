@@ -3,23 +3,16 @@
 import ast
 import io
 import tokenize
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
 
+from adwnb.workspace.python_source import parse
+
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 Body = tuple[str, ...]
 """Lines with their indentation and without their line ends."""
-
-
-def parse(source: bytes | str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # a project's odd escapes are not ours to report
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return None
 
 
 @dataclass(frozen=True)

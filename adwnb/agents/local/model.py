@@ -16,8 +16,8 @@ from adwnb.agents.local.request import Request
 from adwnb.agents.local.server import shared_server
 from adwnb.agents.local.weights import ensure_model
 from adwnb.journal.conversation import Conversation
-from adwnb.schema.base import digest
 from adwnb.schema.errors import Failed
+from adwnb.schema.names import digest
 
 
 def sample(turn: Turn, request: Request, name: str) -> str:

@@ -12,8 +12,8 @@ from adwnb.agents.local.edits import edits, meaning, special_cases
 from adwnb.agents.local.functions import Body, Function
 from adwnb.agents.local.request import Sample
 from adwnb.agents.local.suspects import Lead, find_lead
-from adwnb.schema.base import plural
 from adwnb.schema.checks import CheckResult, TestResult
+from adwnb.schema.wording import plural
 
 MAX_SECONDS = 180
 MAX_SAMPLES = 150

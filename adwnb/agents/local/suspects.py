@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from adwnb.agents.local.functions import Function, Module
 from adwnb.schema.checks import TestResult
+from adwnb.workspace import roles
 
 MAX_MODULES = 200
 MAX_BODY_LINES = 60
@@ -22,12 +23,6 @@ class Lead:
     failure: TestResult
     test: Function | None
     suspects: list[Function]
-
-
-def is_test(path: str) -> bool:
-    file = PurePosixPath(path)
-    in_test_folder = not {"test", "tests"}.isdisjoint(file.parts[:-1])
-    return in_test_folder or file.name in ("conftest.py", "tests.py") or any(map(file.match, ("test_*", "*_test.py")))
 
 
 def find_lead(
@@ -62,11 +57,14 @@ def find_lead(
             - 1.5 * sum(function in others for others in passing) / max(len(passing), 1)
         )
 
+    def may_edit(path: str) -> bool:
+        return not (path == test_file or roles.is_test(path) or roles.is_setting(path, []) or protected(path))
+
     suspects = [
         function
         for function in functions
         if (function in reached or function in stack or function.node.name in words)
-        and not (function.module.path == test_file or is_test(function.module.path) or protected(function.module.path))
+        and may_edit(function.module.path)
         and function.editable
         and len(function.body) <= MAX_BODY_LINES
     ]

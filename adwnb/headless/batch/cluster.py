@@ -10,7 +10,7 @@ from adwnb.engine.checkout import move_branch
 from adwnb.engine.start import open_run
 from adwnb.headless.batch.jobs import Done, Job
 from adwnb.headless.batch.parcels import Checkout, pack_runs, unpack_runs
-from adwnb.headless.batch.remote import Board, Order, carry_out, family
+from adwnb.headless.batch.remote import Board, Delivery, carry_out, family
 from adwnb.journal.runs import find_journal
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import AdwnbError, UsageError
@@ -33,8 +33,8 @@ class Cluster:
     def submit(self, job: Job) -> None:
         folders = family(self._runs, job.run_id)
         taken = [] if folders else [branch for branch in self._branches if job.run_id in branch]
-        order = Order(job, self._board, pack_runs(folders), taken)
-        future = self._client.submit(carry_out, order, self._checkout, key=f"{self._board.key}-{job.run_id}")
+        delivery = Delivery(job, self._board, pack_runs(folders), taken)
+        future = self._client.submit(carry_out, delivery, self._checkout, key=f"{self._board.key}-{job.run_id}")
         self._futures[job.run_id] = future
         future.add_done_callback(lambda _: self._finished.put(job.run_id))
 

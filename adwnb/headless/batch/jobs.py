@@ -10,9 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 from adwnb.headless.batch.tasks import Task
 from adwnb.headless.notebooks import Workflow
 from adwnb.journal.runs import checked_run_id
-from adwnb.schema.base import Frozen, digest
+from adwnb.schema.base import Frozen
 from adwnb.schema.config import Approvals
 from adwnb.schema.errors import UsageError, suggest
+from adwnb.schema.names import digest
 from adwnb.ui.displays import current_display
 
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number such as 1.5", list: "JSON", dict: "JSON"}

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from adwnb.engine.budget import spent_by
+from adwnb.engine.calls.budget import spent_by
 from adwnb.headless.batch.jobs import Job
 from adwnb.headless.batch.parcels import Checkout, pack_runs, unpack_runs
 from adwnb.headless.batch.pool import open_pool
@@ -37,7 +37,7 @@ class Board:
 
 
 @dataclass(frozen=True)
-class Order:
+class Delivery:
     job: Job
     board: Board
     runs: bytes
@@ -52,18 +52,18 @@ def family(runs: Path, run_id: str) -> list[Path]:
     return [journal.folder, *forks] if journal else []
 
 
-def carry_out(order: Order, checkout: Checkout) -> tuple[str, bytes]:
+def carry_out(delivery: Delivery, checkout: Checkout) -> tuple[str, bytes]:
     """The job's error, if any, and its run folders."""
     from distributed import get_client, get_worker
 
-    client, worker, board, run_id = get_client(), get_worker(), order.board, order.job.run_id  # type: ignore[no-untyped-call,unused-ignore]
+    client, worker, board, run_id = get_client(), get_worker(), delivery.board, delivery.job.run_id  # type: ignore[no-untyped-call,unused-ignore]
     if board.is_stopped(client):
         return "", pack_runs([])
     task = worker.state.tasks[worker.get_current_task()]
     with TemporaryDirectory(prefix="adwnb-", ignore_cleanup_errors=True) as scratch:
-        root = checkout.clone(Path(scratch).resolve(), order.taken_branches)
+        root = checkout.clone(Path(scratch).resolve(), delivery.taken_branches)
         runs = runs_folder(root)
-        unpack_runs(order.runs, runs)
+        unpack_runs(delivery.runs, runs)
         # Each try has its own entry, so what a killed worker has spent still counts.
         entry, before = secrets.token_hex(8), {run_id: spent_by(runs, run_id)}
 
@@ -71,7 +71,7 @@ def carry_out(order: Order, checkout: Checkout) -> tuple[str, bytes]:
             return board.tally(client, f"{entry}:{payer}", usd - before.get(payer, 0))
 
         with open_pool(root, board.budget, tally, leftovers=[Path(scratch), project_home(root)]) as pool:
-            pool.submit(order.job)
+            pool.submit(delivery.job)
             while (done := pool.next_done(1)) is None:
                 if task.state == "cancelled" or board.is_stopped(client):
                     pool.stop()

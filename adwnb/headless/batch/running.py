@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from adwnb.engine.budget import spent_by
+from adwnb.engine.calls.budget import spent_by
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.opening import DEFAULT_WORKFLOW
 from adwnb.headless.batch.jobs import Done, Job, jobs_of
@@ -15,11 +15,11 @@ from adwnb.headless.batch.pool import open_pool
 from adwnb.headless.batch.summary import Row, headline, row_of, write_job_summary
 from adwnb.headless.batch.tasks import Task, Tasks, read_tasks
 from adwnb.headless.notebooks import find_workflow
-from adwnb.schema.base import plural
 from adwnb.schema.config import Approvals
 from adwnb.schema.config_file import load_config, runs_folder
 from adwnb.schema.errors import UsageError
-from adwnb.schema.usage import money
+from adwnb.schema.state import ENDED
+from adwnb.schema.wording import money, plural
 from adwnb.ui.displays import current_display
 from adwnb.workspace.repository import Repository
 
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 DEFAULT_JOBS = 4
-_FINAL = ("accepted", "rejected")
 _BAR_WIDTH = 24
 _STOP_SECONDS = 20
 
@@ -79,7 +78,7 @@ class Batch:
     def run(self, jobs: int | None, scheduler: str | None) -> None:
         if jobs is not None and (type(jobs) is not int or jobs < 1):
             raise UsageError(f"jobs must be a whole number from 1 up, not {jobs!r}.")
-        left = deque(job for job in self._jobs if self._rows[job.run_id].status not in _FINAL)
+        left = deque(job for job in self._jobs if self._rows[job.run_id].status not in ENDED)
         try:
             if left:
                 with self._runner(scheduler) as (runner, width):
@@ -93,7 +92,7 @@ class Batch:
         if scheduler:
             from adwnb.headless.batch.cluster import open_cluster
 
-            branches = [row.branch_name for row in self.rows if row.branch_name and row.status not in _FINAL]
+            branches = [row.branch_name for row in self.rows if row.branch_name and row.status not in ENDED]
             with open_cluster(scheduler, self._repository, self._budget, self._total, branches) as cluster:
                 yield cluster, len(self._jobs)
         else:

@@ -9,11 +9,11 @@ from typing import Any
 from adwnb.headless.batch.jobs import Job
 from adwnb.journal.runs import find_journal
 from adwnb.journal.views import state_of
-from adwnb.schema.base import Frozen, plural
+from adwnb.schema.base import Frozen
 from adwnb.schema.errors import UsageError
 from adwnb.schema.masking import mask
 from adwnb.schema.text import one_line
-from adwnb.schema.usage import money
+from adwnb.schema.wording import money, plural
 
 
 class Row(Frozen):

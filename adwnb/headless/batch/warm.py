@@ -22,6 +22,7 @@ import psutil
 from adwnb.headless.batch.jobs import Done, Job
 from adwnb.headless.batch.worker import work
 from adwnb.headless.forking import forked, redirect_output, reserve_kernel
+from adwnb.headless.imports import load_papermill
 from adwnb.journal.files import replace_file
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import AdwnbError
@@ -29,7 +30,7 @@ from adwnb.schema.masking import mask
 
 _IMPORTS = (
     *("adwnb.api", "adwnb.agents.builtin.loop", "adwnb.agents.builtin.endpoint", "adwnb.ui.outputs", "openai"),
-    *("genai_prices", "genai_prices.data", "httpx2", "junitparser", "nbformat", "papermill", "nbclient"),
+    *("genai_prices", "genai_prices.data", "httpx2", "junitparser", "nbclient"),
     *("ipykernel.kernelapp", "ipykernel.debugger", "IPython.core.completerlib", "IPython.extensions.storemagic"),
     *("jupyter_client.asynchronous", "jupyter_client.provisioning.local_provisioner"),
 )
@@ -98,9 +99,8 @@ class _Workers:
 
 
 def _warm_up() -> None:
-    # jsonschema loads this grammar, for a format that notebooks do not use, and that takes over a second.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or the kernel's debugger prints advice on import
+    load_papermill()
     for name in _IMPORTS:
         import_module(name)
     gc.collect()

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
-from adwnb.schema.base import digest
+from adwnb.schema.names import digest
 
 Access = Literal["none", "read", "write"]
 

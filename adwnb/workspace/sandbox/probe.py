@@ -1,4 +1,4 @@
-"""Finding a mechanism that holds on this machine, by trying each on files and a listener made for the purpose."""
+"""Probed a mechanism that holds on this machine, by trying each on files and a listener made for the purpose."""
 
 import os
 import socket
@@ -44,7 +44,7 @@ _NEEDED = {"write inside", "read what is shown", "run a local server"}
 
 
 @dataclass(frozen=True)
-class Finding:
+class Probed:
     """The first mechanism that holds, and what was wrong with those before it."""
 
     mechanism: Mechanism | None
@@ -58,16 +58,16 @@ class Finding:
         return said + (f" Not covered: {'; '.join(gaps)}." if gaps else "")
 
 
-def find_sandbox() -> Finding:
+def find_sandbox() -> Probed:
     forced = os.environ.get(VARIABLE)
     if forced and forced not in MECHANISMS:
         raise UsageError(f"{VARIABLE} names no sandbox: {forced!r}. {suggest(forced, MECHANISMS)}")
     faults: list[str] = []
     for name in [forced] if forced else _USUAL:
         if not (fault := _fault_of(name)):
-            return Finding(MECHANISMS[name], tuple(faults))
+            return Probed(MECHANISMS[name], tuple(faults))
         faults.append(f"{name}: {fault}")
-    return Finding(None, tuple(faults))
+    return Probed(None, tuple(faults))
 
 
 def describe_sandbox(config: Config) -> tuple[bool, str]:

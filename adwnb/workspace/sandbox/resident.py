@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,7 +42,7 @@ class Resident:
                 start_new_session=True,
                 preexec_fn=how.enter,
             )
-        self._env: Mapping[str, str] = dict(how.env)
+        self._env = dict(how.env)
 
     @property
     def is_alive(self) -> bool:

@@ -4,22 +4,23 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from adwnb.engine import issue_thread, steps
+from adwnb.engine import steps
 from adwnb.engine.asking import RunMoved
-from adwnb.engine.cursor import Move
-from adwnb.engine.fingerprints import is_built_in
-from adwnb.engine.invocation import Invocation
 from adwnb.engine.launch import current_launch
 from adwnb.engine.phase import Phase
-from adwnb.engine.rewind import rewind, undone_by_rewind
+from adwnb.engine.publishing import issue_thread
+from adwnb.engine.replay.cursor import Move
+from adwnb.engine.replay.fingerprints import is_built_in
+from adwnb.engine.replay.invocation import Invocation
+from adwnb.engine.replay.rewind import rewind, undone_by_rewind
+from adwnb.engine.replay.stored import load, store
 from adwnb.engine.session import Session
-from adwnb.engine.stored import load, store
 from adwnb.journal.step import Step
-from adwnb.schema.base import short
 from adwnb.schema.errors import Failed, Rejected, UsageError
 from adwnb.schema.events import PhaseAdopted, PhaseBound
 from adwnb.schema.results import Result
-from adwnb.schema.state import title
+from adwnb.schema.text import title
+from adwnb.schema.wording import short
 from adwnb.ui.kernel import Cell, current_cell, runs_from_top
 
 if TYPE_CHECKING:

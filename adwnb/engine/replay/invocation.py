@@ -10,7 +10,7 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel
 
-from adwnb.engine.fingerprints import fingerprint
+from adwnb.engine.replay.fingerprints import fingerprint
 from adwnb.journal.step import Step
 from adwnb.schema.errors import UsageError
 from adwnb.schema.events import Kind

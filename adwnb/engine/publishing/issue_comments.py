@@ -7,10 +7,9 @@ from typing import cast
 from adwnb.github.client import Comment
 from adwnb.github.markdown import as_text, fenced
 from adwnb.schema.approvals import Choice, Request
-from adwnb.schema.base import listing, short
 from adwnb.schema.state import State
 from adwnb.schema.text import one_line, printable
-from adwnb.schema.usage import money
+from adwnb.schema.wording import listing, money, short
 
 PROGRESS_KEY = "progress"
 REQUEST_KEY = "request-"

@@ -38,7 +38,7 @@ def whole_lines(data: bytes) -> bytes:
 
 
 @dataclass
-class Batch:
+class Chunk:
     run_ids: list[str]
     data: bytes
     events: pa.RecordBatch
@@ -48,7 +48,7 @@ class Batch:
     """Each run's first row, and then the number of rows."""
 
     @classmethod
-    def parse(cls, journals: dict[str, bytes]) -> "Batch":
+    def parse(cls, journals: dict[str, bytes]) -> "Chunk":
         data = b"".join(journals.values())
         raw = np.frombuffer(data, np.uint8)
         starts = np.concatenate([[0], np.flatnonzero(raw == ord("\n")) + 1])

@@ -10,8 +10,8 @@ from adwnb.journal.record import Record
 from adwnb.journal.runs import find_journal
 from adwnb.journal.step import Step
 from adwnb.schema import events
-from adwnb.schema.base import listing
 from adwnb.schema.inspection import Span, StepRow, Timeline
+from adwnb.schema.wording import listing
 
 Costs = dict[str, list[float | None]]
 _TURNS = (events.PhaseStarted, events.PhaseResumed, events.PhaseStopped, events.PhaseFinished)

@@ -1,16 +1,16 @@
 """Pushing a run's branch, and keeping its one pull request up to date."""
 
-from itertools import count
 from pathlib import Path
 
-from adwnb.engine.pull_request_text import body_of, commit_line, title_of
+from adwnb.engine.publishing.pull_request_text import body_of, commit_line, title_of
 from adwnb.engine.session import Session
 from adwnb.github.client import GitHub, PullRequest
 from adwnb.github.remote import Remote
-from adwnb.schema.base import digest, plural
 from adwnb.schema.errors import UsageError
 from adwnb.schema.events import PullRequestOpened, PullRequestWanted, Pushed
+from adwnb.schema.names import digest, first_free
 from adwnb.schema.results import Evidence
+from adwnb.schema.wording import plural
 
 
 def client_of(session: Session) -> GitHub:
@@ -67,8 +67,8 @@ def _branch_of(session: Session, pull: PullRequest, branches: dict[str, str]) ->
 
 
 def _unused(session: Session, name: str, branches: dict[str, str]) -> str:
-    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
-    return next(name for name in names if name not in branches or branches[name] in session.record.commit_trees)
+    others = {branch: tip for branch, tip in branches.items() if tip not in session.record.commit_trees}
+    return first_free(name, "-{}", others.get)
 
 
 def _warn_of_unpushed(session: Session, base: str, branches: dict[str, str]) -> None:

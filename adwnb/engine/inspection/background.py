@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import PurePosixPath
 
+from adwnb.engine.inspection.transcripts import gates_of, transcript_of
 from adwnb.engine.session import Session
-from adwnb.engine.transcripts import gates_of, transcript_of
 from adwnb.journal.step import Step
 from adwnb.schema.envelopes import Change, Review
 from adwnb.schema.events import CallStarted

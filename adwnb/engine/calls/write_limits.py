@@ -7,16 +7,16 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from adwnb.engine import asking, checkout
-from adwnb.engine.protection import protected_changes
+from adwnb.engine.calls.protection import protected_changes
+from adwnb.engine.calls.view import CallView
 from adwnb.engine.session import Session
-from adwnb.engine.view import CallView
 from adwnb.github.markdown import fenced
 from adwnb.journal.conversation import Conversation
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Decision
-from adwnb.schema.base import listing
 from adwnb.schema.gates import GateReport
-from adwnb.schema.output import clip
+from adwnb.schema.text import clip
+from adwnb.schema.wording import listing
 
 _PROTECTED = (
     "is protected, so this change was rolled back. Leave it out of changed_files. "

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from adwnb.schema.base import digest
+from adwnb.schema.names import digest
 from adwnb.schema.results import LABELS, Result
 
 

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from adwnb.agents.builtin import BuiltinBackend
 from adwnb.agents.graphs.package import Package, load_graph
-from adwnb.engine.fingerprints import fingerprint
+from adwnb.engine.replay.fingerprints import fingerprint
 from adwnb.engine.session import Session
 from adwnb.schema.errors import UsageError
 from adwnb.schema.events import GraphUsed

@@ -11,11 +11,11 @@ from typing import Any
 
 from adwnb.agents.functions import Function
 from adwnb.engine import asking
-from adwnb.engine.budget import report_spending, require_budget
+from adwnb.engine.calls.budget import report_spending, require_budget
+from adwnb.engine.calls.view import CallView
 from adwnb.engine.checking import check_set, main_sets
 from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.session import Session
-from adwnb.engine.view import CallView
 from adwnb.journal.conversation import Conversation, Message
 from adwnb.journal.step import Step
 from adwnb.schema.approvals import Decision
@@ -23,7 +23,7 @@ from adwnb.schema.checks import CheckResult
 from adwnb.schema.errors import Failed
 from adwnb.schema.events import CallStarted, ModelCalled, ToolCalled
 from adwnb.schema.output import Output
-from adwnb.schema.state import title
+from adwnb.schema.text import title
 from adwnb.schema.usage import Usage
 from adwnb.ui.protocol import Activity
 from adwnb.workspace.shell import Shell

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from adwnb.engine.cursor import APPEND, Cursor, Move
 from adwnb.engine.evidence import is_stale
-from adwnb.engine.invocation import Invocation
+from adwnb.engine.replay.cursor import APPEND, Cursor, Move
+from adwnb.engine.replay.invocation import Invocation
 from adwnb.engine.run import Run
 from adwnb.journal.step import Step
 from adwnb.schema.errors import Paused

@@ -7,16 +7,16 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from adwnb.engine import issue_comments
-from adwnb.engine.request_view import for_display
+from adwnb.engine.inspection.request_view import for_display
+from adwnb.engine.publishing import issue_comments
 from adwnb.engine.session import Session
 from adwnb.github.client import GitHub
 from adwnb.journal.decisions import Ballot
 from adwnb.journal.files import replace_file
 from adwnb.schema.approvals import Request
-from adwnb.schema.base import digest
 from adwnb.schema.errors import AdwnbError
 from adwnb.schema.events import RunStarted
+from adwnb.schema.names import digest
 
 DRAFTING_WORKFLOW = "interpret_issue"
 POLL_SECONDS = 15.0

@@ -3,13 +3,11 @@
 from adwnb.engine.session import Session
 from adwnb.github.markdown import as_text, fenced, unlinked
 from adwnb.journal.record import Record
-from adwnb.schema.base import short
 from adwnb.schema.checks import Waiver
 from adwnb.schema.envelopes import Change, Review
 from adwnb.schema.results import Evidence
-from adwnb.schema.state import title
-from adwnb.schema.text import one_line
-from adwnb.schema.usage import money
+from adwnb.schema.text import one_line, title
+from adwnb.schema.wording import money, short
 
 _MOST_ITEMS = 30
 _LONGEST_ITEM = 600

@@ -2,9 +2,9 @@
 
 from adwnb.engine.session import Session
 from adwnb.journal.conversation import Conversation
-from adwnb.schema.base import listing
 from adwnb.schema.errors import Rejected
 from adwnb.schema.events import CallStarted
+from adwnb.schema.wording import listing
 
 NOTHING_ACCEPTED = "This was a dry run, so nothing is changed or accepted."
 

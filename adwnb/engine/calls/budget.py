@@ -10,7 +10,7 @@ from adwnb.journal.record import Record
 from adwnb.journal.runs import find_journal
 from adwnb.journal.step import Step
 from adwnb.schema.errors import Failed, UsageError
-from adwnb.schema.usage import money
+from adwnb.schema.wording import money
 
 
 @dataclass(frozen=True)

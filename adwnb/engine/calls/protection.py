@@ -4,7 +4,7 @@ import tomllib
 
 from pathspec import GitIgnoreSpec
 
-from adwnb.engine.graphs import package_files
+from adwnb.engine.calls.graphs import package_files
 from adwnb.engine.session import Session
 
 BUILT_IN = (

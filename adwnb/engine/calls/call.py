@@ -13,16 +13,16 @@ from adwnb.agents.graphs.package import Package
 from adwnb.agents.prompt import compose, describe_envelope
 from adwnb.agents.registry import choose_model
 from adwnb.agents.replies import find_envelope, strip_thinking
+from adwnb.engine.calls.dry_run import end_dry_run
+from adwnb.engine.calls.graphs import graph_used
+from adwnb.engine.calls.host import CallHost
+from adwnb.engine.calls.routing import backend_for
+from adwnb.engine.calls.view import CallView
+from adwnb.engine.calls.write_limits import WriteLimits
 from adwnb.engine.checking import require_checks
-from adwnb.engine.dry_run import end_dry_run
-from adwnb.engine.fingerprints import is_built_in
-from adwnb.engine.graphs import graph_used
-from adwnb.engine.host import CallHost
-from adwnb.engine.invocation import AgentOptions
-from adwnb.engine.routing import backend_for
+from adwnb.engine.replay.fingerprints import is_built_in
+from adwnb.engine.replay.invocation import AgentOptions
 from adwnb.engine.session import Session
-from adwnb.engine.view import CallView
-from adwnb.engine.write_limits import WriteLimits
 from adwnb.journal.conversation import Conversation
 from adwnb.journal.files import replace_file
 from adwnb.journal.step import Step

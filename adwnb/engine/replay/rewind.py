@@ -5,9 +5,9 @@ from adwnb.engine.session import Session
 from adwnb.journal.record import Record
 from adwnb.journal.step import Step
 from adwnb.journal.views import write_plan
-from adwnb.schema.base import listing, short
 from adwnb.schema.errors import UsageError
 from adwnb.schema.events import PhasesSuperseded
+from adwnb.schema.wording import listing, short
 
 
 def undone_by_rewind(record: Record, target: Step) -> list[Step]:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from adwnb.engine.inspection.request_view import for_display
 from adwnb.engine.known_secrets import learn_secrets
-from adwnb.engine.request_view import for_display
 from adwnb.engine.session import Session
 from adwnb.journal.decisions import Ballot
 from adwnb.journal.journal import FILE_NAME, Journal

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from adwnb.engine.invocation import Invocation
-from adwnb.engine.renewal import is_outdated
+from adwnb.engine.replay.invocation import Invocation
+from adwnb.engine.replay.renewal import is_outdated
 from adwnb.journal.record import Record
 from adwnb.journal.step import Step
-from adwnb.schema.base import listing
 from adwnb.schema.errors import Paused, UsageError
+from adwnb.schema.wording import listing
 from adwnb.ui.kernel import Cell
 
 

@@ -1,0 +1,1 @@
+"""Reading a run back for a person. Nothing here changes one."""

@@ -1,0 +1,1 @@
+"""What a run puts on GitHub, and takes from there."""
