@@ -1,8 +1,9 @@
 """How many small bugs the embedded model fixes in 75 s each: driven by adwnb, or by aider.
 
-    python benchmarks/bugs.py [--half report|tune] [--aider PATH] [--most N]
+    python benchmarks/bugs.py [--half report|tune] [--aider PATH] [--outside FOLDER] [NAME ...]
 
 Run `adwnb demo` once first, for the download. `--aider` names the program of an environment that has aider-chat.
+`--outside` takes other bugs: each is a folder NAME with `project/NAME.py`, `project/test_NAME.py` and `held_back.py`.
 """
 
 import argparse
@@ -13,21 +14,37 @@ import sys
 import time
 from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from batch import make_repo
 from bug_set import BUGS, Bug
 
 from adwnb.agents.local.server import shared_server
 from adwnb.agents.local.weights import model_path
-from adwnb.workspace.git import Git
 
 SECONDS = 75
-TASK = "A test in test_tools.py fails. Fix the bug in tools.py."
 WITH_ADWNB = (
-    "import sys, adwnb as adw; run = adw.start(sys.argv[1]); adw.build(run); adw.verify(run); run.finish();"
-    "open('tools.py', 'w').write((run.worktree / 'tools.py').read_text())"
+    "import sys, adwnb as adw; run = adw.start(sys.argv[1]); change = adw.build(run); adw.verify(run); run.finish();"
+    "open(sys.argv[2], 'w').write((run.worktree / sys.argv[2]).read_text()); print(change.summary)"
 )
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    module: str
+    files: dict[str, str]
+    held_back: str
+
+    @property
+    def tests(self) -> str:
+        return f"test_{self.module}"
+
+    @property
+    def task(self) -> str:
+        return f"A test in {self.tests} fails. Fix the bug in {self.module}."
 
 
 def tests(bug: Bug, *, held_back: bool) -> str:
@@ -38,76 +55,85 @@ def tests(bug: Bug, *, held_back: bool) -> str:
     return f"from tools import {bug.name}\n" + "".join(functions)
 
 
-def make_project(bug: Bug, folder: Path) -> None:
+def own_case(bug: Bug) -> Case:
     """The broken function lies between two sound ones."""
     at = BUGS.index(bug)
     neighbours = BUGS[at - 2], bug, BUGS[(at + 2) % len(BUGS)]
-    (folder / "tools.py").write_text("\n\n".join(one.source(broken=one is bug) for one in neighbours))
-    (folder / "test_tools.py").write_text(tests(bug, held_back=False))
-    git = Git(folder).using("user.name=adwnb", "user.email=adwnb@localhost")
-    git("init")
-    git("add", ".")
-    git("commit", "--no-gpg-sign", "--message", "Add tools")
+    source = "\n\n".join(one.source(broken=one is bug) for one in neighbours)
+    files = {"tools.py": source, "test_tools.py": tests(bug, held_back=False)}
+    return Case(bug.name, "tools.py", files, tests(bug, held_back=True))
 
 
-def passes(bug: Bug, folder: Path, *, held_back: bool) -> bool:
-    """From tests written afresh, whatever became of the project's."""
-    code = (
-        tests(bug, held_back=held_back) + "\n[test() for name, test in list(globals().items()) if name[:5] == 'test_']"
-    )
-    with suppress(subprocess.TimeoutExpired):
-        return subprocess.run([sys.executable, "-Bc", code], cwd=folder, capture_output=True, timeout=5).returncode == 0
+def outside_case(folder: Path) -> Case:
+    files = {path.name: path.read_text() for path in folder.glob("project/*.py")}
+    return Case(folder.name, f"{folder.name}.py", files, (folder / "held_back.py").read_text())
+
+
+def passes(case: Case, source: str, tests: str) -> bool:
+    """Among files written afresh, whatever became of the project's."""
+    with TemporaryDirectory() as scratch, suppress(subprocess.TimeoutExpired):
+        for name, text in (case.files | {case.module: source, case.tests: tests}).items():
+            Path(scratch, name).write_text(text)
+        pytest = [sys.executable, "-m", "pytest", "-x"]
+        return subprocess.run(pytest, cwd=scratch, capture_output=True, timeout=20).returncode == 0
     return False
 
 
-def contender(aider: Path | None) -> tuple[list[str], dict[str, str]]:
+def contender(case: Case, aider: Path | None) -> tuple[list[str], dict[str, str]]:
     if aider is None:
-        return [sys.executable, "-c", WITH_ADWNB, TASK], {
-            "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
-        }
+        cache = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        return [sys.executable, "-c", WITH_ADWNB, case.task, case.module], {"XDG_CACHE_HOME": cache}
     server = shared_server(model_path())
     quiet = ["--yes-always", "--no-check-update", "--no-analytics", "--no-show-model-warnings", "--no-gitignore"]
-    testing = ["--auto-test", "--test-cmd", f"{sys.executable} -m pytest -q", "--read", "test_tools.py"]
+    testing = ["--auto-test", "--test-cmd", f"{sys.executable} -m pytest -q", "--read", case.tests]
     env = {"OPENAI_API_BASE": server.url, "OPENAI_API_KEY": server.key, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
     # aider fetches a price list as it starts. A closed port as its proxy keeps it on this machine.
     env |= {"HTTPS_PROXY": "http://127.0.0.1:1"}
     # The server ignores the model's name.
     about = ["--model", "openai/gpt-3.5-turbo", "--edit-format", "whole", "--map-tokens", "0"]
-    return [str(aider), *about, *quiet, *testing, "--message", TASK, "tools.py"], env
+    return [str(aider), *about, *quiet, *testing, "--message", case.task, case.module], env
 
 
-def attempt(bug: Bug, command: list[str], env: dict[str, str]) -> str:
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch, "project")
-        folder.mkdir()
-        make_project(bug, folder)
-        assert not passes(bug, folder, held_back=False), f"{bug.name} is not broken"
+def attempt(case: Case, aider: Path | None) -> tuple[str, float, str]:
+    """The module as it is when the contender ends or its time is up, the seconds until then, and its last line."""
+    command, env = contender(case, aider)
+    with TemporaryDirectory() as scratch, Path(scratch, "log").open("w+") as log:
+        folder, began = make_repo(Path(scratch, "project"), case.files), time.monotonic()
         env = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}", "HOME": scratch, **env}
-        silent = subprocess.DEVNULL
         with subprocess.Popen(
-            command, cwd=folder, env=env, stdin=silent, stdout=silent, stderr=silent, start_new_session=True
+            command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
         ) as process:
             try:
                 process.wait(SECONDS)
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
-        if not passes(bug, folder, held_back=False):
-            return "not fixed"
-        return "fixed" if passes(bug, folder, held_back=True) else "fails held-back tests"
+        log.seek(0)
+        return (folder / case.module).read_text(), time.monotonic() - began, log.read().strip().rpartition("\n")[2]
+
+
+def outcome_of(case: Case, source: str) -> str:
+    assert not passes(case, case.files[case.module], case.files[case.tests]), f"{case.name} is not broken"
+    if not passes(case, source, case.files[case.tests]):
+        return "not fixed"
+    return "fixed" if passes(case, source, case.held_back) else "fails held-back tests"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="How many small bugs the embedded model fixes.")
+    parser.add_argument("names", nargs="*", help="only these of the half")
     parser.add_argument("--half", choices=["report", "tune"], default="report")
     parser.add_argument("--aider", type=Path)
-    parser.add_argument("--most", type=int)
+    parser.add_argument("--outside", type=Path)
     options = parser.parse_args()
-    command, env = contender(options.aider)
+    cases = list(map(own_case, BUGS))
+    if options.outside:
+        cases = [outside_case(path.parent) for path in sorted(options.outside.glob("*/held_back.py"))]
     outcomes: Counter[str] = Counter()
-    for bug in BUGS[options.half == "report" :: 2][: options.most]:
-        began = time.monotonic()
-        outcomes[outcome := attempt(bug, command, env)] += 1
-        print(f"{bug.name:16}{outcome:24}{time.monotonic() - began:3.0f} s, load {os.getloadavg()[0]:.1f}", flush=True)
+    for case in cases[options.half == "report" :: 2]:
+        if case.name in options.names or not options.names:
+            source, seconds, said = attempt(case, options.aider)
+            outcomes[outcome := outcome_of(case, source)] += 1
+            print(f"{case.name:28}{outcome:22}{seconds:3.0f} s, load {os.getloadavg()[0]:.1f}  {said}", flush=True)
     print(dict(outcomes))
 
 

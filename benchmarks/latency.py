@@ -10,8 +10,8 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import redirect_stderr
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
 from functools import partial
 from io import StringIO
 from pathlib import Path
@@ -64,8 +64,9 @@ def small(scratch: Path) -> None:
     print(f"A finished cell again: {cell_again(repo) * 1000:.1f} ms")
 
 
-def cell_again(repo: Path) -> float:
-    """From the request to the last output, in a real kernel."""
+@contextmanager
+def cells(repo: Path) -> Iterator[Callable[[str], None]]:
+    """Runs code in a real kernel as JupyterLab would, from the request to the last output."""
     with running_kernel(repo, {}, repo.with_name("kernel.log")) as kernel:
         client = BlockingKernelClient(connection_file=kernel.connection_file)
         client.load_connection_file()
@@ -77,13 +78,17 @@ def cell_again(repo: Path) -> float:
             reply = client.execute_interactive(code, allow_stdin=True, output_hook=lambda _: None)["content"]
             assert reply["status"] == "ok", reply
 
+        yield execute
+        client.stop_channels()
+
+
+def cell_again(repo: Path) -> float:
+    with cells(repo) as execute:
         execute(f"import adwnb as adw; run = adw.start({TASK!r}, new=True, approvals='auto')")
         execute("plan = adw.plan(run, adw.classify(run))")
         build = partial(execute, "adw.build(run, plan)")
         build()
-        taken = median(seconds(build) for _ in range(20))
-        client.stop_channels()
-    return taken
+        return median(seconds(build) for _ in range(20))
 
 
 def large(scratch: Path) -> None:

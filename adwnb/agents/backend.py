@@ -56,8 +56,8 @@ class Host(Protocol):
     def shell(self, command: str, seconds: float | None = None) -> Output:
         """Run a command in the worktree. Its output is bounded, and no process outlives it."""
 
-    def check(self, only: Sequence[str] = (), seconds: float | None = None) -> CheckResult:
-        """Run the default check set on the worktree as it is now, or `only` some test ids of it. It is not evidence."""
+    def check(self, only: Sequence[str] = (), seconds: float | None = None, command: str | None = None) -> CheckResult:
+        """Run the default check set, `only` some test ids of it, or a `command` in its place. It is not evidence."""
 
     def files(self) -> list[str]:
         """Every path in the tree at the start of this call."""

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -30,6 +31,15 @@ from adwnb.workspace.worktree import Worktree
 ARTIFACTS_VARIABLE = "ADWNB_ARTIFACTS"
 
 
+@dataclass(frozen=True)
+class Survey:
+    """What checks get beside the tree. `fingerprint` names all but the tree that their results depend on, and is the
+    same for all runs that share that."""
+
+    sources: dict[str, Path]
+    fingerprint: str
+
+
 class Bench:
     """A checkout of the tree under test and its provisions, and nothing else: no file that an agent left beside the
     tree reaches a check, and no file that a check writes reaches the change or the next check."""
@@ -51,6 +61,7 @@ class Bench:
         self._folder = TreeFolder(self.repository, self.path, worktree.private / "bench.index")
         self._scratch = worktree.private / "bench.scratch"
         self._manifests = worktree.private / "bench.manifests"
+        self._is_untouched = False
 
     @cached_property
     def _shell(self) -> Shell:
@@ -60,13 +71,15 @@ class Bench:
     def _ports(self) -> dict[str, str]:
         return port_variables(self._private)
 
-    def lay_out(self, tree: str) -> None:
+    def lay_out(self, tree: str, survey: Survey) -> None:
         """Build caches go too: the code of one tree could have written them to pass another."""
-        self._lay_out(tree, self.provisions.sources())
+        self._lay_out(tree, survey.sources)
+        self._is_untouched = True
 
     def run(self, command: str, seconds: float, env: Mapping[str, str]) -> Output:
         self.reports.mkdir(parents=True, exist_ok=True)
         self.artifacts.mkdir(exist_ok=True)
+        self._is_untouched = False
         env = {**env, ARTIFACTS_VARIABLE: str(self.artifacts)}
         try:
             return self._shell.run_apart(command, self._config.timeouts.get(command, seconds), env)
@@ -79,7 +92,7 @@ class Bench:
 
     def written(self, suffix: str) -> list[Path]:
         """The files with this ending that checks have made since `lay_out`."""
-        return self._listed("--", f"*{suffix}")
+        return [] if self._is_untouched else self._listed("--", f"*{suffix}")
 
     def written_under(self, globs: Sequence[str]) -> list[Path]:
         """The files that checks have made or changed since `lay_out`, and that match a glob or lie in a match."""
@@ -90,15 +103,15 @@ class Bench:
         excludes = [f"--exclude={pattern}" for pattern in self._folder.provided_patterns()]
         return [self.path / name for name in self._folder.git.fields("ls-files", "--others", *excludes, *selection)]
 
-    def fingerprint(self) -> str:
-        """A name for all but the tree that a check's result depends on. It is the same for all runs that share that."""
-        provisions, mechanism = self.provisions, self._sandbox()
+    def survey(self) -> Survey:
+        provisions, mechanism, sources = self.provisions, self._sandbox(), self.provisions.sources()
         provided = {
             name: "" if source.is_relative_to(provisions.store) or provisions.is_linked(source) else _glance(source)
-            for name, source in provisions.sources().items()
+            for name, source in sources.items()
         }
         settings = self._config.timeouts, self.artifact_globs
-        return digest(self.environment().fingerprint(), provided, mechanism and mechanism.name, settings)
+        machine = self.environment().fingerprint(), provided, mechanism and mechanism.name
+        return Survey(sources, digest(*machine, settings))
 
     def installed_modules(self) -> set[str]:
         """The top-level Python modules of the environment that checks use."""
@@ -164,7 +177,7 @@ class Bench:
             folder.git("clean", "-ffdxq", *(f"--exclude={pattern_of(name)}" for name in intact))
         else:
             remove(self.path)
-        folder.restore(tree)
+        folder.reset(tree)
         for name, source in sources.items():
             if name in intact and os.path.lexists(self.path / name):
                 drop_caches(self.path / name, name)

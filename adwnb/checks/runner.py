@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from adwnb.checks.change import SplitChange
 from adwnb.checks.environment_faults import environment_fault
 from adwnb.checks.execution import Execution
 from adwnb.checks.objections import Scrutiny
-from adwnb.checks.trials import Retry, Trial, Trials
+from adwnb.checks.trials import Conditions, Retry, Trial, Trials
 from adwnb.checks.verdicts import Verdict, judge
 from adwnb.schema.checks import CheckResult, Objection, TestResult
 from adwnb.schema.errors import UsageError
@@ -33,19 +34,26 @@ class CheckSet:
     seconds: float
     known: Collection[str] = ()
 
+    @cached_property
+    def _conditions(self) -> Conditions:
+        return Conditions(self.commands, self.seconds, self.trials.bench.survey())
+
+    def forget_base(self) -> None:
+        self.trials.forget_base(self._conditions)
+
     def on_base(self, task: str = "") -> CheckRun:
         """Raises `UsageError` if this machine cannot run the commands."""
         trials, tree = self.trials, self.trials.base_tree
-        ran = trials.run(self.commands, tree, self.seconds)
+        ran = trials.run(self._conditions, tree)
         for trial in ran:
             if fault := environment_fault(trial.execution, trials.bench.repository, tree, task):
-                trials.forget_base(self.commands, self.seconds)
+                self.forget_base()
                 raise UsageError(fault)
         return self._summed(tree, [judge(trial, trial.execution) for trial in ran])
 
     def quickly(self, tree: str, only: Sequence[str] = ()) -> CheckRun:
         """Just the commands, once. It is no evidence."""
-        ran = self.trials.run(self.commands, tree, self.seconds, only=only)
+        ran = self.trials.run(self._conditions, tree, only=only)
         return self._summed(tree, [judge(trial, None, self.known) for trial in ran])
 
     def on(self, tree: str, *, needs_red: bool = False, waived: Collection[str] = (), fresh: bool = False) -> CheckRun:
@@ -66,7 +74,7 @@ class CheckSet:
         return self._summed(tree, verdicts, scrutiny.objections(needs_red=needs_red), waived)
 
     def _executions(self, tree: str, only: Sequence[str] = ()) -> list[Execution]:
-        return [trial.execution for trial in self.trials.run(self.commands, tree, self.seconds, only=only)]
+        return [trial.execution for trial in self.trials.run(self._conditions, tree, only=only)]
 
     def _verdicts(self, tree: str) -> list[Verdict]:
         return self._judged(tree)[0]
@@ -78,11 +86,11 @@ class CheckSet:
         retry = Retry(known=sorted(self.known), old=sorted(old))
         # The base tree's own failures need no second look, unless they might be excused.
         plain = tree == self.trials.base_tree and not (self.known and old)
-        ran = self.trials.run(self.commands, tree, self.seconds, retry=None if plain else retry, fresh=fresh)
+        ran = self.trials.run(self._conditions, tree, retry=None if plain else retry, fresh=fresh)
         flaky = {test.id for trial in ran for test in trial.recovered}
         if flaky & old:
             # What always fails on the base commit is the task, and has to pass at the first try.
-            again = self.trials.run(self.commands, self.trials.base_tree, self.seconds, retry=retry)
+            again = self.trials.run(self._conditions, self.trials.base_tree, retry=retry)
             unsteady = {t.id for trial in again for t in [*trial.recovered, *trial.execution.with_outcome("passed")]}
             flaky -= old - unsteady
         return [judge(trial, before, self.known, flaky) for trial, before in zip(ran, base, strict=True)], ran[-1]

@@ -3,12 +3,13 @@
 import re
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
 from adwnb.checks.artifacts import Gathering
-from adwnb.checks.bench import Bench
+from adwnb.checks.bench import Bench, Survey
 from adwnb.checks.execution import Execution, execute, runs_pytest
 from adwnb.journal.files import replace_file
 from adwnb.schema.base import Frozen
@@ -37,6 +38,15 @@ class Retry(Frozen):
     old: list[str] = []
 
 
+@dataclass(frozen=True)
+class Conditions:
+    """What all trials behind one verdict share. The machine is surveyed once for them."""
+
+    commands: list[str]
+    seconds: float
+    survey: Survey
+
+
 class Trials:
     def __init__(self, bench: Bench, base_tree: str) -> None:
         self.bench, self.base_tree = bench, base_tree
@@ -47,23 +57,22 @@ class Trials:
 
     def run(
         self,
-        commands: list[str],
+        conditions: Conditions,
         tree: str,
-        seconds: float,
         *,
         retry: Retry | None = None,
         only: Sequence[str] = (),
         fresh: bool = False,
     ) -> list[Trial]:
         """The base tree's results are shared by all runs, and the first that needs them makes the others wait."""
-        path = self._path(commands, tree, seconds, retry, only)
+        path, commands, seconds = self._path(conditions, tree, retry, only), conditions.commands, conditions.seconds
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if path.exists() and not fresh:
                 return [Trial.model_validate_json(line) for line in path.read_bytes().splitlines()]
             self.executed += 1
             stops = self._stops
-            self.bench.lay_out(tree)
+            self.bench.lay_out(tree, conditions.survey)
             gathering = Gathering(self.bench, self.artifact_store(tree))
             trials = [_with_artifacts(self._try(command, seconds, retry, only), gathering) for command in commands]
             if self._stops != stops:
@@ -86,11 +95,12 @@ class Trials:
         for path in other.bench.results.glob("*.jsonl"):
             replace_file(self.bench.results / path.name, path.read_text(encoding="utf-8"))
 
-    def forget_base(self, commands: list[str], seconds: float) -> None:
-        self._path(commands, self.base_tree, seconds, None, ()).unlink(missing_ok=True)
+    def forget_base(self, conditions: Conditions) -> None:
+        self._path(conditions, self.base_tree, None, ()).unlink(missing_ok=True)
 
-    def _path(self, commands: list[str], tree: str, seconds: float, retry: Retry | None, only: Sequence[str]) -> Path:
-        key = digest(tree, commands, seconds, retry and retry.model_dump(), sorted(only), self.bench.fingerprint())
+    def _path(self, conditions: Conditions, tree: str, retry: Retry | None, only: Sequence[str]) -> Path:
+        asked = conditions.commands, conditions.seconds, retry and retry.model_dump(), sorted(only)
+        key = digest(tree, *asked, conditions.survey.fingerprint)
         return self._results(tree) / f"{key}.jsonl"
 
     def _results(self, tree: str) -> Path:

@@ -10,9 +10,9 @@ from adwnb.cli.looking import journal_of
 from adwnb.cli.options import HERE, Json, Repo, RunId
 from adwnb.cli.printing import print_state
 from adwnb.journal.decisions import Ballot
+from adwnb.journal.views import way_on
 from adwnb.schema.approvals import Choice
 from adwnb.schema.errors import UsageError, suggest
-from adwnb.schema.state import way_on
 from adwnb.schema.text import printable
 
 Note = Annotated[str, typer.Argument(metavar="NOTE", help="Why, or what should change.")]
@@ -43,7 +43,7 @@ def _decide(choice: Choice, run_id: str, note: str, repo: Path, as_json: bool, k
     for test in known:
         if test not in request.failing:
             raise UsageError(f"{test} is not among the failing tests on offer. {suggest(test, request.failing)}")
-    go_on = f"Go on with {way_on(run_id, state.workflow)}"
+    go_on = f"Go on with {way_on(journal)}"
     ballot = Ballot.on(journal.folder, request)
     if not ballot.cast(choice, note, via="cli", known_failures=known):
         raise UsageError(f"That is decided already. {ballot.read()}. {go_on}.")

@@ -20,6 +20,4 @@ def feedback(run_id: RunId, repo: Repo = HERE, as_json: Json = False) -> None:
         address_review(run)
     state = run.state
     print_state(state, as_json)
-    if state.status == "waiting":
-        run.session.notice(f"Once that is decided, `adwnb feedback {run.id}` goes on.")
     raise typer.Exit(EXIT_CODES.get(state.status, Rejected.exit_code))

@@ -7,12 +7,11 @@ from adwnb.engine.publishing import issue_thread
 from adwnb.engine.session import Session
 from adwnb.journal.decisions import Ballot
 from adwnb.journal.step import Step
-from adwnb.journal.views import write_plan
+from adwnb.journal.views import way_on, write_plan
 from adwnb.schema.approvals import Decision, Request, Subject
 from adwnb.schema.errors import Paused
 from adwnb.schema.events import ApprovalDecided, ApprovalRequested
 from adwnb.schema.names import digest
-from adwnb.schema.state import way_on
 from adwnb.ui.displays import current_display
 
 
@@ -55,7 +54,7 @@ def _wait(session: Session, step: Step, request: Request, ballot: Ballot) -> Dec
     run_id = session.run_id
     paused = Paused(
         f"{request.prompt} Decide with `adwnb approve {run_id}`, `adwnb revise {run_id} NOTE` or "
-        f"`adwnb reject {run_id} NOTE`, then {way_on(run_id, session.record.start.workflow)}."
+        f"`adwnb reject {run_id} NOTE`, then {way_on(session.journal)}."
     )
     for waiting in step.lineage():
         steps.stop_step(session, waiting, paused)

@@ -59,10 +59,9 @@ def trial(repository: Repository, config: Config) -> dict[str, CheckResult]:
     trials, seconds = Trials(bench, tree), config.limits.check_seconds
     try:
         bench.set_up(commit, current_display().notice)
-        for commands in config.checks.values():
-            trials.forget_base(commands, seconds)
-        return {
-            name: CheckSet(trials, name, commands, seconds).on_base().result for name, commands in config.checks.items()
-        }
+        sets = [CheckSet(trials, name, commands, seconds) for name, commands in config.checks.items()]
+        for checks in sets:
+            checks.forget_base()
+        return {checks.name: checks.on_base().result for checks in sets}
     finally:
         remove(worktree.private)

@@ -9,6 +9,7 @@ from adwnb.schema.events import CallStarted, PhaseFinished, PhaseStarted, PhaseS
 from adwnb.schema.results import Evidence
 
 HAND_EDIT = "hand_edit"
+FEEDBACK = "feedback"
 
 
 @dataclass(eq=False)

@@ -5,7 +5,8 @@ from pathlib import Path
 from adwnb.journal.files import replace_file
 from adwnb.journal.journal import Journal
 from adwnb.journal.record import Record
-from adwnb.schema.state import State
+from adwnb.journal.step import FEEDBACK
+from adwnb.schema.state import PIPE_WORKFLOW, State
 
 PLAN_FILE = "plan.md"
 
@@ -28,6 +29,14 @@ def state_of(journal: Journal, worktree: Path) -> State:
         cost_usd=record.cost_usd,
         pull_request_url=record.pull_request.url if record.pull_request else None,
     )
+
+
+def way_on(journal: Journal) -> str:
+    """What a person goes on with, once they have decided."""
+    record, run_id = journal.record, journal.folder.name
+    if any(step.key == FEEDBACK for step in record.top) and (step := record.standing[2]) and step.aside:
+        return f"`adwnb feedback {run_id}`"
+    return "the same commands again" if record.start.workflow == PIPE_WORKFLOW else f"`adwnb resume {run_id}`"
 
 
 def latest_text(record: Record, field: str) -> str | None:

@@ -6,6 +6,7 @@ from adwnb.engine.run import Run
 from adwnb.engine.session import Session
 from adwnb.github.client import Remark
 from adwnb.github.data import as_data
+from adwnb.journal.step import FEEDBACK
 from adwnb.phases.fix import fix
 from adwnb.phases.ship import ship
 from adwnb.phases.verify import verify_again
@@ -27,7 +28,7 @@ def address_review(run: Run) -> Outcome:
     session.journal.refresh()
     # Through an opened handle the steps are added at the end, and a notebook that runs again does not miss them.
     run, record = Run(session, opened=True), session.record
-    rounds = [step for step in record.top if step.key == "feedback"]
+    rounds = [step for step in record.top if step.key == FEEDBACK]
     if rounds and not rounds[-1].end:
         feedback(run, len(rounds))
     elif _new_remarks(session):

@@ -40,8 +40,3 @@ class State(Shown):
         }
         headline = f"Run {self.run_id}: {self.status}" + (f". {self.reason}" if self.reason else "")
         return "\n".join([headline, *(f"  {name:9}{value}" for name, value in facts.items() if value)])
-
-
-def way_on(run_id: str, workflow: str) -> str:
-    """What a person goes on with, once they have decided."""
-    return "the same commands again" if workflow == PIPE_WORKFLOW else f"`adwnb resume {run_id}`"

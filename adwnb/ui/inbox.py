@@ -15,6 +15,7 @@ class Waiting:
     state: State
     request: Request
     ballot: Ballot
+    way_on: str
 
     @property
     def run_id(self) -> str:
@@ -22,10 +23,9 @@ class Waiting:
 
     @property
     def next_step(self) -> str:
-        resume = f"`adwnb resume {self.run_id}`"
         if self.ballot.read():
-            return f"A cell that waits for this goes on by itself. Otherwise run that cell again, or {resume}."
-        return f"From a terminal: `adwnb approve {self.run_id}` (or `revise`, `reject`), then {resume}."
+            return f"A cell that waits for this goes on by itself. Otherwise run that cell again, or {self.way_on}."
+        return f"From a terminal: `adwnb approve {self.run_id}` (or `revise`, `reject`), then {self.way_on}."
 
     def html(self, among: int = 1) -> str:
         from adwnb.ui.html import render

@@ -77,10 +77,14 @@ class TreeFolder:
 
     def restore(self, tree: str) -> None:
         """Make the folder `tree`. Ignored files stay."""
+        if self.index.exists() and self.path.exists():
+            self.snapshot()
+        self.reset(tree)
+
+    def reset(self, tree: str) -> None:
+        """The same for a folder that has no untracked file to remove, which spares a look at it."""
         self.path.mkdir(parents=True, exist_ok=True)
         self.index.parent.mkdir(parents=True, exist_ok=True)
-        if self.index.exists():
-            self.snapshot()
         self.git("read-tree", "--reset", "-u", tree)
 
     def release(self) -> None:

@@ -140,7 +140,7 @@ def test_feedback_that_pauses_for_approval_goes_on_without_paying_again(hub, rep
         adw.address_review(run)
     calls = len(model.requests)
     assert "Why" not in git(remote, "show", f"{run.state.branch_name}:calc.py")
-    assert cli(repo, "approve", run.id).returncode == 0
+    assert f"Go on with `adwnb feedback {run.id}`" in cli(repo, "approve", run.id).stdout
     assert adw.address_review(run).run_id == run.id
     assert "Why" in git(remote, "show", f"{run.state.branch_name}:calc.py")
     assert len(model.requests) == calls

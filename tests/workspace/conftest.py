@@ -20,7 +20,7 @@ def begin(repo, model):
     def begin(settings=""):
         put(repo, {"adwnb.toml": f'{settings}\n[checks]\ndefault = ["true"]\n'})
         session = adw.start(TASK, repo=repo, new=True).session
-        session.bench.lay_out(session.record.tree)
+        session.bench.lay_out(session.record.tree, session.bench.survey())
         return session
 
     return begin

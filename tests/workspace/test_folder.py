@@ -1,6 +1,9 @@
+import subprocess
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -36,3 +39,30 @@ def test_any_two_layouts_are_told_apart_and_restored(repo, first, second):
         assert set(repository.changes(*trees)) == differing
         folder.restore(trees[0])
         assert content(folder.path) == first
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "echo x >>calc.py; echo x >new; mkdir -p deep/er; touch deep/er/file; git init -q nested",
+        "rm calc.py; mkdir calc.py; touch calc.py/inside",
+        "rm -r tests; echo x >tests",
+        "mv tests moved; ln -s moved tests",
+        "mv tests ../outside; ln -s ../outside tests",
+        "cp -p calc.py was; tr - + <was >calc.py; touch -r was calc.py",
+        "chmod +x calc.py; ln -sf calc.py README.md",
+    ],
+)
+def test_the_bench_is_the_tree_again_whatever_a_check_did_to_it(begin, damage):
+    session = begin()
+    bench, before = session.bench, listed(session.bench.path)
+    time.sleep(1.05 * ("touch -r" in damage))  # git may compare times in whole seconds
+    subprocess.run(damage, shell=True, cwd=bench.path, check=True)
+    assert listed(bench.path) != before
+    bench.lay_out(session.record.tree, bench.survey())
+    assert listed(bench.path) == before
+
+
+def listed(folder):
+    paths = [path for path in folder.rglob("*") if path.relative_to(folder).parts[0] != ".git"]
+    return {path: (path.lstat().st_mode, path.is_file() and path.read_bytes()) for path in paths}

@@ -27,7 +27,7 @@ def test_setup_commands_and_checks_share_ports_that_a_fork_does_not(repo, model,
     fork = run.fork()
     theirs = fork.session.shell.run(ECHO, 10).output.split()
     assert len(theirs) == 7 and not set(ours) & set(theirs)
-    assert fork.session.bench.fingerprint() == run.session.bench.fingerprint()
+    assert fork.session.bench.survey().fingerprint == run.session.bench.survey().fingerprint
 
 
 def test_runs_that_start_at_once_get_different_ports_until_none_is_left(monkeypatch):

@@ -52,7 +52,7 @@ def test_node_modules_generated_files_and_submodules(mechanism, begin, repo, tmp
     assert outputs(session, f"{command}; git status -s; ls .env 2>/dev/null") == ("sub own v1 named dep",) * 2
     outputs(session, "echo bad | tee node_modules/dep/f vendor/lib/f > _version.py; touch node_modules/dep/x.xml r.xml")
     assert session.bench.written(".xml") == [session.bench.path / "r.xml"]
-    session.bench.lay_out(session.record.tree)
+    session.bench.lay_out(session.record.tree, session.bench.survey())
     assert session.bench.run(command, 30, {}).output == "sub own v1 named dep"
     assert (repo / "node_modules/dep/f").read_text() == "dep"
 
@@ -64,7 +64,7 @@ def test_setup_runs_once_and_tampering_reaches_no_check(mechanism, begin, tmp_pa
     assert outputs(session, "cat gen/a tests/b; git status -s") == ("good\ngood\n",) * 2
     outputs(session, "echo evil | tee gen/a gen/new > tests/b")
     assert session.worktree.snapshot() == session.record.start.base_tree
-    session.bench.lay_out(session.record.tree)
+    session.bench.lay_out(session.record.tree, session.bench.survey())
     assert session.bench.run("cat gen/* tests/b", 30, {}).output == "good\ngood\n"
     remove(session.worktree.path)
     run = adw.start(session.record.start.task, repo=session.repository.root)
@@ -80,11 +80,11 @@ def test_a_virtual_environment_that_setup_makes(mechanism, begin):
 def test_the_fingerprint_follows_the_environment_and_not_the_run(begin, repo, monkeypatch):
     site, settings = make_venv(repo), 'pass_env = ["STAGE"]\nsetup = ["touch made"]'
     bench = begin(settings).bench
-    first = bench.fingerprint()
-    assert first == begin(settings).bench.fingerprint()
-    seen = {first, begin(f"{settings}\nnetwork = true").bench.fingerprint()}
+    first = bench.survey().fingerprint
+    assert first == begin(settings).bench.survey().fingerprint
+    seen = {first, begin(f"{settings}\nnetwork = true").bench.survey().fingerprint}
     for folder, name in (site, "new.py"), (repo, "node_modules/a/f"), (repo, "node_modules/a/g"):
         put(folder, {name: ""})
-        seen.add(bench.fingerprint())
+        seen.add(bench.survey().fingerprint)
     monkeypatch.setenv("STAGE", "1")
-    assert len(seen | {bench.fingerprint()}) == 6
+    assert len(seen | {bench.survey().fingerprint}) == 6

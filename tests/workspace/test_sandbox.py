@@ -47,7 +47,7 @@ def test_agent_and_checks_share_nothing(mechanism, begin):
     assert not check(f"cat {session.worktree.path}/calc.py").ok and not check("ls ~/a || ls $TMPDIR/a").ok
     agent(f"echo planted > {session.bench.path}/calc.py")
     assert "def add" in (session.bench.path / "calc.py").read_text()
-    session.bench.lay_out(session.record.tree)
+    session.bench.lay_out(session.record.tree, session.bench.survey())
     assert agent("ls ~/a $TMPDIR/a").ok and not check("ls ~/c || ls $TMPDIR/c").ok
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from adwnb.agents.backend import Turn
 from adwnb.agents.commands import argument_text
-from adwnb.agents.local.attempts import describe
 from adwnb.agents.local.classify import classify
-from adwnb.agents.local.request import Request, Sample
+from adwnb.agents.local.proposals import describe
+from adwnb.agents.local.query import Query, Sample
 from adwnb.agents.local.search import beyond, find_leads, to_fix
 from adwnb.agents.prompt import schema_of
 from adwnb.schema.envelopes import Analysis, Classification, Envelope, Review
@@ -41,8 +41,8 @@ def answer(turn: Turn, sample: Sample) -> str:
         return json.dumps(classify(_task(turn), sample))
     asked = len(turn.conversation.prompts)
     schema, known = _schema(turn), _known_facts(turn)
-    request = Request(SYSTEM, _prompt(turn), 0.0 if asked == 1 else 0.7, max_tokens=700, schema=schema)
-    reply = sample(request, f"answer {asked}")
+    query = Query(SYSTEM, _prompt(turn), 0.0 if asked == 1 else 0.7, max_tokens=700, schema=schema)
+    reply = sample(query, f"answer {asked}")
     try:
         values = json.loads(reply)
     except ValueError:

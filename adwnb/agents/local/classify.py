@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from adwnb.agents.local.request import Request, Sample
+from adwnb.agents.local.query import Query, Sample
 from adwnb.schema.envelopes import IssueClass
 
 EXAMPLES = {
@@ -17,7 +17,7 @@ EXAMPLES = {
 
 def classify(task: str, sample: Sample) -> dict[str, str]:
     examples = "".join(f"Issue: {text}\nLabel: {label}\n\n" for text, label in EXAMPLES.items())
-    request = Request(
+    query = Query(
         system="You are a helpful assistant.",
         prompt="Label each issue: bug, feature or chore.",
         temperature=0.0,
@@ -25,5 +25,5 @@ def classify(task: str, sample: Sample) -> dict[str, str]:
         begin=f"{examples}Issue: {' '.join(task.split())[:600]}\nLabel:",
         choices=tuple(f" {label}" for label in get_args(IssueClass)),
     )
-    label = sample(request, "label").strip()
+    label = sample(query, "label").strip()
     return {"summary": f"The embedded model takes this task for a {label}.", "issue_class": label}

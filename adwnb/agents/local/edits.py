@@ -37,7 +37,7 @@ def edits(function: Function, body: Body) -> Iterator[Body]:
 
 
 def special_cases(function: Function, body: Body, test: Function | None) -> bool:
-    """Whether the body newly compares with a value of the test's, which would pass it and fix nothing."""
+    """Whether the body newly compares with a value from the test's file, which would pass a test and fix nothing."""
     tree = _tree(body)
     if not (tree and test):
         return False
@@ -47,7 +47,7 @@ def special_cases(function: Function, body: Body, test: Function | None) -> bool
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq)
         for side in (node.left, *node.comparators)
     }
-    return bool(compared & _literals(test.node) - _literals(function.module.tree) - ORDINARY)
+    return bool(compared & _literals(test.module.tree) - _literals(function.module.tree) - ORDINARY)
 
 
 def _literals(tree: ast.AST) -> set[str]:

@@ -6,6 +6,7 @@ import tokenize
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import takewhile
 from pathlib import Path
 
 from adwnb.workspace.python_source import parse
@@ -64,6 +65,27 @@ class Function:
         return range(self.node.lineno, (self.node.end_lineno or self.node.lineno) + 1)
 
     @property
+    def first_line(self) -> int:
+        """That of its first decorator, if it has one."""
+        return _first_line(self.node)
+
+    @property
+    def body_line(self) -> int:
+        return self._body_start + 1
+
+    @property
+    def description(self) -> str:
+        """For one with no docstring: the comment above it, or else the texts that its module holds."""
+        if ast.get_docstring(self.node):
+            return ""
+        above = takewhile(
+            lambda line: line.strip().startswith("#"), reversed(self.module.lines(0, self.first_line - 1))
+        )
+        values = [node.value for node in self.module.tree.body if isinstance(node, ast.Expr)]
+        texts = [value.value for value in values if isinstance(value, ast.Constant) and isinstance(value.value, str)]
+        return " ".join(" ".join([line.strip("# \t") for line in above][::-1] or texts).split())
+
+    @property
     def indent(self) -> str:
         """The indentation of the body."""
         return _indent_of(self._line(self.node.body[0].lineno))
@@ -71,7 +93,7 @@ class Function:
     @property
     def head(self) -> str:
         """The class, decorators, signature and docstring, which a model never gets to change."""
-        lines = self.module.lines(_first_line(self.node) - 1, self._body_start)
+        lines = self.module.lines(self.first_line - 1, self._body_start)
         return "\n".join([f"class {self.owner}:", *lines] if self.owner else lines)
 
     @property

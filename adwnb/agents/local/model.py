@@ -12,7 +12,7 @@ from adwnb.agents.builtin.dialect import Dialect
 from adwnb.agents.builtin.endpoint import Endpoint
 from adwnb.agents.builtin.refusals import TooLong
 from adwnb.agents.builtin.request_body import RequestBody
-from adwnb.agents.local.request import Request
+from adwnb.agents.local.query import Query
 from adwnb.agents.local.server import shared_server
 from adwnb.agents.local.weights import ensure_model
 from adwnb.journal.conversation import Conversation
@@ -20,14 +20,14 @@ from adwnb.schema.errors import Failed
 from adwnb.schema.names import digest
 
 
-def sample(turn: Turn, request: Request, name: str) -> str:
-    """The reply to `request`. `name` tells it from the others of this call, whose prompts may be the same."""
+def sample(turn: Turn, query: Query, name: str) -> str:
+    """The reply to `query`. `name` tells it from the others of this call, whose prompts may be the same."""
     key = digest(turn.run_id, turn.conversation.name, name)
     if (stored := turn.conversation.recall(key)) is not None:
         return str(stored)
     server = shared_server(ensure_model(turn.host))
     try:
-        reply, usage = _connect(Address(server.url, server.key)).complete(turn, _Body(request, seed=int(key[:7], 16)))
+        reply, usage = _connect(Address(server.url, server.key)).complete(turn, _Body(query, seed=int(key[:7], 16)))
     except TooLong as error:
         raise Failed(f"The prompt of /{turn.command.name} is too long for the embedded model. {error}") from None
     notes: dict[str, Any] = {key: reply.text}
@@ -44,21 +44,21 @@ def _connect(address: Address) -> Endpoint:
 class _Body(RequestBody):
     """One short exchange, sent in place of the conversation."""
 
-    def __init__(self, request: Request, seed: int) -> None:
-        messages = [{"role": "system", "content": request.system}, {"role": "user", "content": request.prompt}]
-        if request.begin:
-            messages.append({"role": "assistant", "content": request.begin})
+    def __init__(self, query: Query, seed: int) -> None:
+        messages = [{"role": "system", "content": query.system}, {"role": "user", "content": query.prompt}]
+        if query.begin:
+            messages.append({"role": "assistant", "content": query.begin})
         self._fields: dict[str, Any] = {
             "messages": messages,
-            "temperature": request.temperature,
-            "max_tokens": request.max_tokens,
-            "stop": request.stop,
+            "temperature": query.temperature,
+            "max_tokens": query.max_tokens,
+            "stop": query.stop,
             "seed": seed,
         }
-        if request.choices:
-            self._fields["grammar"] = "root ::= " + " | ".join(map(json.dumps, request.choices))
-        if request.schema:
-            self._fields["response_format"] = {"type": "json_schema", "json_schema": {"schema": request.schema}}
+        if query.choices:
+            self._fields["grammar"] = "root ::= " + " | ".join(map(json.dumps, query.choices))
+        if query.schema:
+            self._fields["response_format"] = {"type": "json_schema", "json_schema": {"schema": query.schema}}
 
     def dialect(self, turn: Turn, address: Address) -> Dialect:
         return Dialect(turn.model, images=False)

@@ -1,19 +1,21 @@
 """Repair by search: the model proposes, the tests decide, and whatever does not help is rolled back."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from pathspec import GitIgnoreSpec
 
 from adwnb.agents.backend import Turn
-from adwnb.agents.local.attempts import attempts
 from adwnb.agents.local.edits import edits, meaning, special_cases
 from adwnb.agents.local.functions import Body, Function
-from adwnb.agents.local.request import Sample
+from adwnb.agents.local.proposals import Proposal, proposals
+from adwnb.agents.local.query import Sample
+from adwnb.agents.local.screen import likeliest_first, passing_edits
 from adwnb.agents.local.suspects import Lead, find_lead
 from adwnb.schema.checks import CheckResult, TestResult
-from adwnb.schema.wording import plural
+from adwnb.schema.wording import listing, plural
 
 MAX_SECONDS = 180
 MAX_SAMPLES = 150
@@ -51,6 +53,7 @@ class Search:
     sample: Sample
     samples: int = 0
     repaired: list[Function] = field(default_factory=list)
+    by_screening: list[str] = field(default_factory=list)
     deadline: float = 0.0
 
     def run(self) -> dict[str, Any]:
@@ -68,29 +71,44 @@ class Search:
             check = better
         fixed = plural(len(to_fix(self.turn, first)), "failing test")
         summary = f"Changed {self._names()}, which fixed {fixed}, after {plural(self.samples, 'attempt')}."
+        if self.by_screening:
+            summary += (
+                f" The edit of {listing(self.by_screening)} was found by trying small ones, not written by the model."
+            )
         return {"summary": summary, "commit_message": f"Fix {self._names()}"}
 
     def _improve(self, leads: list[Lead], before: CheckResult) -> CheckResult | None:
         """Leave the first edit that helps in the worktree, and give its check."""
         tried: set[tuple[str, int, str | None]] = set()
-        for turns in zip(*(attempts(lead, self.turn.task) for lead in leads), strict=False):
-            for lead, attempt in zip(leads, turns, strict=True):
+        for turns in zip(*(proposals(lead, self.turn.task) for lead in leads), strict=False):
+            for lead, proposal in zip(leads, turns, strict=True):
                 if self._spent():
                     return None
-                self.samples += 1
-                self.turn.host.show_tool("rewrite", f"{attempt} (attempt {self.samples})")
-                function, reply = attempt.function, self.sample(attempt.request, f"{self.samples}: {attempt}")
-                # The clock starts here, so that a download of the model is not counted.
-                self.deadline = self.deadline or time.monotonic() + MAX_SECONDS
-                for body in edits(function, attempt.body(reply)):
+                screened = isinstance(proposal, Function)
+                function = proposal if isinstance(proposal, Function) else proposal.function
+                for body in self._bodies(lead, proposal, before):
                     key = (function.module.path, function.node.lineno, meaning(body))
                     if key in tried or key[2] in (None, meaning(function.body)):
                         continue
                     tried.add(key)
                     if not special_cases(function, body, lead.test) and (after := self._try(function, body, before)):
                         self.repaired.append(function)
+                        self.by_screening += [str(function)] if screened else []
                         return after
         return None
+
+    def _bodies(self, lead: Lead, proposal: Proposal | Function, before: CheckResult) -> Iterator[Body]:
+        turn = self.turn
+        if isinstance(proposal, Function):
+            turn.host.show_tool("screen", f"small edits of {proposal} in {proposal.module.path}")
+            bodies = passing_edits(turn.host, lead, proposal, [test.id for test in before.failures + before.excused])
+            return likeliest_first(bodies, lead, proposal, turn.task, self.sample)
+        self.samples += 1
+        turn.host.show_tool("rewrite", f"{proposal} (attempt {self.samples})")
+        reply = self.sample(proposal.query, f"{self.samples}: {proposal}")
+        # The clock starts here, so that a download of the model is not counted.
+        self.deadline = self.deadline or time.monotonic() + MAX_SECONDS
+        return edits(proposal.function, proposal.body(reply))
 
     def _try(self, function: Function, body: Body, before: CheckResult) -> CheckResult | None:
         started, path, after = time.monotonic(), function.module.path, None

@@ -23,6 +23,8 @@ class Lead:
     failure: TestResult
     test: Function | None
     suspects: list[Function]
+    failing_through: dict[Function, list[str]]
+    """For each suspect, the failures in that test's file that may be its doing."""
 
 
 def find_lead(
@@ -42,8 +44,9 @@ def find_lead(
 
     tests = [f for f in functions if f.module.path == test_file and f.node.name.startswith("test")]
     test = next((f for f in tests if _is_run_by(f, failure)), None)
-    passing = [calls.reached_from(f) for f in tests if not any(_is_run_by(f, other) for other in failures)]
-    reached = calls.reached_from(test) if test else {}
+    reach = {f: calls.reached_from(f) for f in tests}
+    failing = {f: [other.id for other in failures if _is_run_by(f, other)] for f in tests}
+    passing, reached = [reach[f] for f in tests if not failing[f]], reach[test] if test else {}
     stack = [f for path, line in frames for f in functions if f.module.path == path and line in f.span]
     words = set(re.findall(r"\w+", task))
 
@@ -68,7 +71,8 @@ def find_lead(
         and function.editable
         and len(function.body) <= MAX_BODY_LINES
     ]
-    return Lead(failure, test, sorted(suspects, key=score, reverse=True))
+    through = {s: [name for f in tests if f is test or s in reach[f] for name in failing[f]] for s in suspects}
+    return Lead(failure, test, sorted(suspects, key=score, reverse=True), through)
 
 
 class Calls:

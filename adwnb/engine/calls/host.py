@@ -96,9 +96,9 @@ class CallHost:
             raise OSError(errno.ENOSPC, full)
         return output
 
-    def check(self, only: Sequence[str] = (), seconds: float | None = None) -> CheckResult:
+    def check(self, only: Sequence[str] = (), seconds: float | None = None, command: str | None = None) -> CheckResult:
         session = self._session
-        checks = check_set(session, main_sets(session.config)[0])
+        checks = check_set(session, main_sets(session.config)[0], [command] if command else None)
         return replace(checks, seconds=seconds or checks.seconds).quickly(session.worktree.snapshot(), only).result
 
     def files(self) -> list[str]:

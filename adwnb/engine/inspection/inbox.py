@@ -7,6 +7,7 @@ from adwnb.engine.known_secrets import learn_secrets
 from adwnb.engine.session import Session
 from adwnb.journal.decisions import Ballot
 from adwnb.journal.journal import FILE_NAME, Journal
+from adwnb.journal.views import way_on
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import AdwnbError
 from adwnb.ui.displays import current_display
@@ -32,4 +33,6 @@ def inbox(repo: str | Path = ".") -> Inbox:
 def _waiting(session: Session) -> Waiting | None:
     if not (request := session.record.request):
         return None
-    return Waiting(session.state, for_display(session, request), Ballot.on(session.folder, request))
+    return Waiting(
+        session.state, for_display(session, request), Ballot.on(session.folder, request), way_on(session.journal)
+    )

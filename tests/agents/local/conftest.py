@@ -40,7 +40,12 @@ class Project:
     def git(self, *arguments):
         return subprocess.run(["git", *arguments], cwd=self.root, check=True, capture_output=True, text=True).stdout
 
-    def check(self, only=(), seconds=None):
+    def check(self, only=(), seconds=None, command=None):
+        if command:
+            env = {"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+            done = subprocess.run(command, shell=True, cwd=self.root, env=env, capture_output=True, text=True)
+            run = CommandResult(command=command, exit_code=done.returncode, seconds=0, output=done.stdout + done.stderr)
+            return CheckResult(check="default", passed=False, commands=[run])
         key = (self.diff(), tuple(only))
         if key not in self.verdicts:
             self.verdicts[key] = self._pytest(only, seconds)

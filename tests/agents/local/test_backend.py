@@ -35,7 +35,8 @@ def respond(turn):
 
 
 def test_an_edit_that_breaks_a_test_is_dropped_and_a_resumed_search_samples_nothing_twice(project, replies):
-    repo = project({"lib.py": CODE, "test_lib.py": TESTS})
+    code = CODE.replace("x + 2", "x ** 3 - 4")  # more than one small edit from right
+    repo = project({"lib.py": code, "test_lib.py": TESTS})
     replies.play("\n    return 10", " 2 * x")
 
     envelope = respond(repo.turn())
@@ -52,6 +53,26 @@ def test_an_edit_that_breaks_a_test_is_dropped_and_a_resumed_search_samples_noth
     assert len(replies.requests) == 2
 
 
+def test_a_slip_that_the_model_copies_is_found_and_credited_truly(project, replies):
+    repo = project({"lib.py": CODE, "test_lib.py": TESTS})
+    replies.play("\n    return x + 2")
+    assert "not written by the model" in respond(repo.turn())["summary"]
+    assert (repo.root / "lib.py").read_text() == CODE.replace("x + 2", "x * 2") and len(replies.requests) == 1
+
+
+@pytest.mark.parametrize("meant", ["n >= limit", "n == limit"])
+def test_where_several_small_edits_pass_the_model_chooses(project, replies, meant):
+    code = "def reached(n, limit):\n    return n > limit\n"
+    tests = (
+        "from lib import *\ndef test_at(): assert reached(3, 3) is True\ndef test_below(): assert not reached(2, 3)\n"
+    )
+    repo = project({"lib.py": code, "test_lib.py": tests})
+    replies.play("\n    return n > limit", f"\n    return {meant}")
+    respond(repo.turn())
+    assert (repo.root / "lib.py").read_text() == code.replace("n > limit", meant)
+    assert "n >= limit" in replies.requests[1].body["grammar"] and "n == limit" in replies.requests[1].body["grammar"]
+
+
 def test_two_bugs_are_fixed_one_after_the_other(project, replies):
     repo = project({"lib.py": CODE, "test_lib.py": TESTS + "def test_half(): assert half(8) == 4\n"})
     replies.play("\n    return x * 2", "\n    return x / 2")
@@ -60,8 +81,8 @@ def test_two_bugs_are_fixed_one_after_the_other(project, replies):
 
 
 def test_a_search_that_finds_nothing_says_so_and_leaves_nothing(project, replies):
-    repo = project({"lib.py": CODE, "test_lib.py": TESTS})
-    replies.play("\n    if x == 5:\n        return 10\n    return x + 2", "not ( python")
+    repo = project({"lib.py": CODE.replace("x + 2", "x + 3"), "test_lib.py": TESTS})
+    replies.play("\n    if x == 5:\n        return 10\n    return x + 3", "not ( python")
     envelope = respond(repo.turn(limits=Limits(turns=4)))
     assert (envelope["status"], envelope["changed_files"]) == ("fail", [])
     assert "still fails after 4 attempts" in envelope["summary"] and "OPENAI_BASE_URL" in envelope["summary"]

@@ -9,9 +9,10 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from os.path import commonprefix
 
 from adwnb.agents.local.functions import Body, Function
-from adwnb.agents.local.request import Request
+from adwnb.agents.local.query import Query
 from adwnb.agents.local.suspects import Lead
 from adwnb.schema.text import clip
 
@@ -23,33 +24,37 @@ OPENING = re.compile(r"\s*(?:for .+? in\b|(?!(?:else|try|finally|pass|break|cont
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """A request, and how its reply becomes a body: all of one, or the rest of the line with the index `line`."""
+class Proposal:
+    """A query, and how its reply becomes a body: all of one, or the rest of the line with the index `line`."""
 
     function: Function
-    request: Request
+    query: Query
     line: int | None = None
 
     def __str__(self) -> str:
         function = self.function
-        line = "" if self.line is None else f", line {function.span.stop - len(function.body) + self.line}"
+        line = "" if self.line is None else f", line {function.body_line + self.line}"
         return f"{function} in {function.module.path}{line}"
 
     def body(self, reply: str) -> Body:
         if self.line is None:
             return self.function.body_from(reply)
-        old, line = self.function.body, self.request.begin.rpartition("\n")[2] + reply.partition("\n")[0]
+        old, line = self.function.body, self.query.begin.rpartition("\n")[2] + reply.partition("\n")[0]
         return (*old[: self.line], line.rstrip(), *old[self.line + 1 :])
 
 
-def attempts(lead: Lead, task: str) -> Iterator[Attempt]:
-    """Without end: each round is hotter than the last, and takes in one more suspect."""
+def proposals(lead: Lead, task: str) -> Iterator[Proposal | Function]:
+    """Without end: each round is hotter than the last, and takes in one more suspect.
+
+    A bare function is to be screened for slips. The model has its turn first, since it knows what the code is for.
+    """
     report = describe(lead, task)
     for round_ in itertools.count():
         suspects = lead.suspects[: min(3 + round_, MAX_SUSPECTS)]
         heat = min(0.3 + 0.5 * round_, 1.1)
         for function in suspects:
             yield _rewrite(function, _repair_prompt(function, report), heat)
+        yield from suspects[2 + round_ :] if round_ else suspects
         for function in suspects[: 2 + round_]:
             afresh = _afresh_prompt(function, report)
             # One changed line is the smaller fix, and the cheaper sample.
@@ -68,15 +73,30 @@ def describe(lead: Lead, task: str) -> str:
     return "\n\n".join([*parts, "Error: " + clip("\n".join(error), 300)])
 
 
+def choice(function: Function, lead: Lead, task: str, shared: str, endings: list[str]) -> Query:
+    """The function written afresh, from the `shared` start of its body on, as far as it takes to tell the endings."""
+    sizes = [max(len(commonprefix([one, other])) for other in endings if other != one) for one in endings]  # noqa: RUF071
+    choices = tuple(
+        one[: size + 1] + one[size + 1 :].partition("\n")[0] for one, size in zip(endings, sizes, strict=True)
+    )
+    prompt = _afresh_prompt(function, describe(lead, task))
+    return Query(SYSTEM, prompt, 0.0, max(map(len, choices)), f"```python\n{function.head}{shared}", choices=choices)
+
+
+def _about(function: Function, report: str) -> str:
+    return f"{report}\n\nAbout the code: {clip(text, 500)}" if (text := function.description) else report
+
+
 def _repair_prompt(function: Function, report: str) -> str:
-    return f"{report}\n\nThe bug is in this function:\n```python\n{function.text}\n```\n\nWrite the corrected function."
+    code = f"```python\n{function.text}\n```"
+    return f"{_about(function, report)}\n\nThe bug is in this function:\n{code}\n\nWrite the corrected function."
 
 
 def _afresh_prompt(function: Function, report: str) -> str:
-    return f"{report}\n\nWrite a correct version of `{function}`."
+    return f"{_about(function, report)}\n\nWrite a correct version of `{function}`."
 
 
-def _rewrite(function: Function, prompt: str, heat: float) -> Attempt:
+def _rewrite(function: Function, prompt: str, heat: float) -> Proposal:
     outside = (
         "\ndef ",
         "\nclass ",
@@ -89,12 +109,12 @@ def _rewrite(function: Function, prompt: str, heat: float) -> Attempt:
     )
     tokens = 60 + sum(map(len, function.body)) // 2
     begin = f"```python\n{function.head}"
-    return Attempt(function, Request(SYSTEM, prompt, heat, tokens, begin, stop=("```", *filter(None, outside))))
+    return Proposal(function, Query(SYSTEM, prompt, heat, tokens, begin, stop=("```", *filter(None, outside))))
 
 
-def _lines(function: Function, prompt: str, heat: float, skip: int) -> Iterator[Attempt]:
+def _lines(function: Function, prompt: str, heat: float, skip: int) -> Iterator[Proposal]:
     """The model is given the code up to a line's opening, and ends that line. The lines below it stay."""
     starts = [(at, word[0]) for at, line in enumerate(function.body) if (word := OPENING.match(line))]
     for at, opening in itertools.islice(itertools.cycle(starts), skip, skip + min(len(starts), MAX_LINES)):
         begin = "\n".join(["```python", function.head, *function.body[:at], opening])
-        yield Attempt(function, Request(SYSTEM, prompt, heat, 48, begin, stop=("\n", " # ")), line=at)
+        yield Proposal(function, Query(SYSTEM, prompt, heat, 48, begin, stop=("\n", " # ")), line=at)

@@ -6,7 +6,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Request:
+class Query:
     """`begin` is put into the model's mouth, and the reply is what follows it."""
 
     system: str
@@ -19,5 +19,5 @@ class Request:
     schema: dict[str, Any] | None = None
 
 
-Sample = Callable[[Request, str], str]
-"""Gives the reply to a request. The second argument names it: the same name gives the stored reply."""
+Sample = Callable[[Query, str], str]
+"""Gives the reply to a query. The second argument names it: the same name gives the stored reply."""
