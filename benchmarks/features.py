@@ -31,10 +31,9 @@ class Size:
     tests: int
     changed_files: int
     comments: int
-    steps: int
 
 
-SIZES = {"small": Size(3, 5, 1, 2, 5), "large": Size(3000, 5000, 1000, 300, 200)}
+SIZES = {"small": Size(3, 5, 1, 2), "large": Size(3000, 5000, 1000, 300)}
 START = "adw.start(f'{name} %s', approvals='auto')"
 SDLC = (
     "plan = adw.approve(run, adw.plan(run, adw.classify(run))); adw.build(run, plan); adw.verify(run); "
@@ -52,12 +51,11 @@ FEATURES = [
     ("transcript", "run.transcript()", None),
     ("ask", "run.ask('Why?')", None),
     ("fork", "run.fork(at='review')", None),
-    ("rewind and build", "adw.build(run, plan, instructions='Again')", None),
+    ("rewind and build", "run.rewind('build'); adw.build(run, plan)", None),
     ("two attempts", f"run = {START % 'tries'}; adw.attempts(run, models=['light', 'base'])", None),
     ("graph", f"run = {START % 'graph'}; adw.graph(run)", None),
     ("slash command", "adw.command(run, '/analyze', 'this')", "adwnb command /analyze this"),
-    ("a loop of checks", "[adw.check(run) for _ in range(steps)][-1]", None),
-    ("one more check", "adw.check(run, name='last')", None),
+    ("twenty checks", "[adw.check(run) for _ in range(20)][-1]", None),
     ("flow", "adw.flow('bugfix')", "adwnb flow check"),
     ("compose", "adw.compose(name)", "adwnb flow compose this"),
     ("run a flow", None, f"adwnb run flow --workflow do {AUTO}"),
@@ -135,7 +133,7 @@ def timings(repo: Path, size: Size, hub: FakeGitHub) -> Iterator[dict[str, float
 
     for name, interface in ("script", in_script), ("cell", cells):
         with interface(repo) as execute:
-            execute(f"name, issue, steps = {name!r}, {new_issue()}, {size.steps}")
+            execute(f"name, issue = {name!r}, {new_issue()}")
             yield {what: seconds(partial(execute, code)) for what, code, _ in FEATURES if code}
     issue = new_issue()
     yield {what: seconds(partial(shell, repo, issue, line)) for what, _, line in FEATURES if line}

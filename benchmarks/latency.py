@@ -95,14 +95,24 @@ def large(scratch: Path) -> None:
     filler = {f"package{number % 500}/module{number}.py": f"x = {number}\n" * 20 for number in range(MANY_FILES)}
     repo = make_repo(scratch / "large", FILES | filler)
     subprocess.run(["git", "gc", "-q"], cwd=repo, check=True)  # packed, as a clone is
-    phases(repo)
+    rounds = []
+    for number in range(REPEATS):
+        os.environ["XDG_DATA_HOME"] = str(scratch / f"data{number}")  # so that the base commit's result is not cached
+        rounds.append(phases(repo))
+    for name in rounds[0]:
+        times = [each[name] for each in rounds]
+        print(f"{MANY_FILES:,} files, {name}: {median(times):.2f} s, at worst {max(times):.2f} s")
+    again = phases(repo)
+    print(f"With the base commit's result cached: start {again['start']:.2f} s, verify {again['verify']:.2f} s")
 
 
-def phases(repo: Path) -> None:
+def phases(repo: Path) -> dict[str, float]:
+    times = {}
+
     def timed(function: Callable[..., object], *arguments: object, **options: object) -> object:
         began = time.perf_counter()
         result = function(*arguments, **options)
-        print(f"{MANY_FILES:,} files, {function.__name__}: {time.perf_counter() - began:.2f} s")
+        times[function.__name__] = time.perf_counter() - began
         return result
 
     run = timed(adw.start, TASK, repo=repo, new=True, approvals="auto")
@@ -115,6 +125,7 @@ def phases(repo: Path) -> None:
     timed(adw.ship, run)
     timed(run.finish)
     assert run.state.status == "accepted"
+    return times
 
 
 def main(parts: list[str]) -> None:

@@ -97,7 +97,8 @@ class Bench:
     def written_under(self, globs: Sequence[str]) -> list[Path]:
         """The files that checks have made or changed since `lay_out`, and that match a glob or lie in a match."""
         specs = [f":(glob){glob.rstrip('/')}{inside}" for glob in globs for inside in ("", "/**")]
-        return self._listed("--modified", "--exclude=node_modules", "--", *specs)
+        rewritten = self._folder.git.fields("diff-files", "--name-only", "--ignore-submodules", "--", *specs)
+        return [*self._listed("--exclude=node_modules", "--", *specs), *(self.path / name for name in rewritten)]
 
     def _listed(self, *selection: str) -> list[Path]:
         excludes = [f"--exclude={pattern}" for pattern in self._folder.provided_patterns()]

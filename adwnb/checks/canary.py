@@ -6,7 +6,6 @@ from functools import cached_property
 from adwnb.checks.change import SplitChange
 from adwnb.checks.execution import Execution
 from adwnb.schema.names import digest
-from adwnb.workspace import roles
 
 _PLAIN_PYTHON = "assert 1 == 2, '{name}'"
 _PYTEST = "def test_{name}():\n    assert 1 == 2"
@@ -67,9 +66,8 @@ class Canary:
     @cached_property
     def _templates(self) -> dict[str, str]:
         change = self._change
-        files = (change.with_tests | change.scripts) & change.base_files or set(
-            filter(roles.is_test, change.base_files)
-        )
+        files = (change.with_tests | change.scripts) & change.base_files or change.base_tests
+        change.read_ahead(change.base, files)
         return {path: template for path in sorted(files) if (template := self._template(path))}
 
     def _template(self, path: str) -> str | None:

@@ -24,6 +24,9 @@ class SplitChange:
         self._repository, self._commands, self._installed = repository, commands, installed
         self.base, self.tree = trees
         self.statuses = repository.changes(*trees)
+        self._texts: dict[str, dict[str, str]] = {tree: {} for tree in trees}
+        for tree in trees:
+            self.read_ahead(tree, filter(roles.is_source, self.statuses))
         places = [test_id.split("::") for test_id in test_ids]
         # A doctest's name is dotted, or its module's own.
         self.with_doctests = {p[0] for p in places if len(p) == 2 and _is_doctest(p[0], p[1])}
@@ -42,15 +45,28 @@ class SplitChange:
         return set(self._repository.files(self.base))
 
     @cached_property
+    def base_tests(self) -> set[str]:
+        """The files that are tests by their names."""
+        found = set(filter(roles.is_test, self.base_files))
+        self.read_ahead(self.base, filter(roles.is_source, found))
+        return found
+
+    @cached_property
     def test_side(self) -> str:
         """A name for the state of the tests and settings, which stays the same while only the code changes."""
         return digest(self.new_tests_on_old_code())
 
     def before(self, path: str) -> str:
-        return self._repository.text(self.base, path)
+        return self.read_ahead(self.base, [path])[path]
 
     def after(self, path: str) -> str:
-        return self._repository.text(self.tree, path)
+        return self.read_ahead(self.tree, [path])[path]
+
+    def read_ahead(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
+        """All texts that are known of `tree`, these among them. One git process for each would take seconds."""
+        known = self._texts[tree]
+        known |= self._repository.texts(tree, [path for path in paths if path not in known])
+        return known
 
     def added_lines(self, path: str) -> list[str]:
         return list(Counter(self.after(path).splitlines()) - Counter(self.before(path).splitlines()))

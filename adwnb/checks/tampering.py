@@ -56,6 +56,6 @@ def _may_be_loaded(change: SplitChange, path: str) -> bool:
     if change.statuses[path] != "A" or stem in ("__init__", "index"):
         return True
     texts = [change.after(other) for other in change.code if other != path and roles.is_source(other)]
-    tests = [one for one in change.base_files if roles.is_test(one) or one in change.scripts]
+    tests = change.base_tests | change.scripts
     word = re.compile(rf"\b{re.escape(stem)}\b")
     return any(map(word.search, texts)) or any(word.search(change.before(test)) for test in tests)

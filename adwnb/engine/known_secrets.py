@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import unquote
 
 from adwnb.schema.masking import hide
@@ -24,20 +25,39 @@ _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?$)""",
     re.MULTILINE,
 )
-_FILES = (".env", ".env.*", "*.env", ".envrc", "*/.env", "*/.env.*", "*/*/.env", "*/*/.env.*")
+_FILE = re.compile(r"\.env(\..*)?")
+_FILE_AT_ROOT = re.compile(rf"{_FILE.pattern}|.*\.env|\.envrc")
+_DEEPEST = 2
 _TEMPLATE = re.compile(r"example|sample|template|dist|defaults")
 
 
 def learn_secrets(repository: Repository) -> None:
     found = [secret for name, value in sorted(os.environ.items()) for secret in _secrets(name, value.strip())]
     placeholders: set[str] = set()
-    for path in sorted({path for pattern in _FILES for path in repository.root.glob(pattern) if path.is_file()}):
+    for path in sorted(filter(os.path.isfile, _env_files(repository.root))):
         if _TEMPLATE.search(path.name):
             committed = Git(repository.root).maybe("cat-file", "blob", f"HEAD:{path.relative_to(repository.root)}")
             placeholders |= {value for _, value in _in_file(committed or "")}
         with suppress(OSError):
             found += _in_file(path.read_text(encoding="utf-8-sig", errors="replace"))
     hide((name, value) for name, value in found if value not in placeholders)
+
+
+def _env_files(root: Path) -> Iterator[Path]:
+    """In one pass, since this is done before each agent call."""
+    folders = [str(root)]
+    for depth in range(_DEEPEST + 1):
+        entries = [entry for folder in folders for entry in _entries(folder)]
+        named = (Path(entry) for entry in entries if ".env" in entry.name)
+        yield from (path for path in named if (_FILE if depth else _FILE_AT_ROOT).fullmatch(path.name))
+        folders = [entry.path for entry in entries if entry.is_symlink() or entry.is_dir()]
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    """None of what is no folder, or may not be read."""
+    with suppress(OSError):
+        return list(os.scandir(folder))
+    return []
 
 
 def _in_file(text: str) -> Iterator[tuple[str, str]]:

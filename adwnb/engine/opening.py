@@ -20,7 +20,7 @@ from adwnb.journal.runs import find_journal, newest_first, open_journal
 from adwnb.schema.config import Approvals, Config
 from adwnb.schema.config_file import load_config, runs_folder
 from adwnb.schema.errors import Failed, UsageError
-from adwnb.schema.events import IssueTask, RunStarted
+from adwnb.schema.events import IssueTask, RunHeading, RunStarted
 from adwnb.schema.names import first_free
 from adwnb.schema.state import ENDED
 from adwnb.schema.text import title
@@ -74,7 +74,7 @@ class Opening:
             raise UsageError(f"Run {run_id} exists, so a new run needs another id.")
         return journal
 
-    def _has_task(self, start: RunStarted) -> bool:
+    def _has_task(self, start: RunHeading) -> bool:
         return has_task(start, self._task)
 
     def _issue(self) -> tuple[int, IssueTask] | tuple[None, None]:

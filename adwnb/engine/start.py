@@ -1,9 +1,12 @@
 """Starting a run, or finding the one to go on with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, get_args
 
+from adwnb.agents.builtin import BuiltinBackend
 from adwnb.agents.commands import Commands
 from adwnb.agents.functions import by_name
 from adwnb.engine.calls.toolset import check_policies
@@ -71,7 +74,8 @@ def start(
         check_policies(session)
     if notebook := current_notebook():
         note_lab_notebook(session.folder, notebook)
-    return Run.made_ready(session)
+    with _warming_up(session) if tools is not None and session.record.is_blank else nullcontext():
+        return Run.made_ready(session)
 
 
 def open_run(run_id: str, repo: str | Path = ".", *, tools: Sequence[Callable[..., Any]] = ()) -> Run:
@@ -118,3 +122,12 @@ def _take_up(session: Session) -> None:
     elif changed:
         take_up = f"`adwnb resume {session.run_id} --reload-config` takes up the new ones"
         session.notice(f"The settings have changed since it began, and it keeps its own. {take_up}.", "warning")
+
+
+@contextmanager
+def _warming_up(session: Session) -> Iterator[None]:
+    """The built-in agent's imports take half a second, which can be spent while git and the tests are at work."""
+    with ThreadPoolExecutor(1) as helper:
+        if session.config.backend == "openai":
+            helper.submit(BuiltinBackend.warm_up)
+        yield

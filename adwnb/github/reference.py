@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from adwnb.schema.errors import UsageError
-from adwnb.schema.events import RunStarted
+from adwnb.schema.events import RunHeading
 from adwnb.schema.masking import mask
 
 _NUMBER = re.compile(r"#?([1-9][0-9]{0,9})")
@@ -32,7 +32,7 @@ def not_an_issue(number: int) -> UsageError:
     return UsageError(f"#{number} is a pull request, not an issue. `adwnb feedback ID` takes up a review of a run's.")
 
 
-def has_task(start: RunStarted, task: str) -> bool:
+def has_task(start: RunHeading, task: str) -> bool:
     """Whether `task` names this run's. A value in it may have become a known secret since."""
     if start.issue and (named := reference_in(task.strip())):
         return (

@@ -8,7 +8,7 @@ from adwnb.headless.notebooks import Workflow, find_workflow, flow_source, workf
 from adwnb.journal.runs import newest_first, open_journal
 from adwnb.schema.config_file import runs_folder
 from adwnb.schema.errors import UsageError
-from adwnb.schema.events import RunStarted
+from adwnb.schema.events import RunHeading
 from adwnb.schema.state import ENDED
 from adwnb.ui.displays import current_display
 
@@ -24,7 +24,7 @@ def select(task: str, reference: str, root: Path, *, run_id: str | None, new: bo
     runs, found = runs_folder(root), _found(reference, root)
     name = found.name if isinstance(found, Workflow) else reference
 
-    def is_meant(start: RunStarted) -> bool:
+    def is_meant(start: RunHeading) -> bool:
         if not has_task(start, task) or start.dry_run != dry_run or start.parent:
             return False
         source = flow_source(runs / start.run_id)

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
@@ -11,7 +11,7 @@ from adwnb.journal.files import create_file, replace_file
 from adwnb.journal.lines import Lines
 from adwnb.journal.record import Record
 from adwnb.schema.errors import UsageError
-from adwnb.schema.events import FORMAT, Event, RunStarted
+from adwnb.schema.events import FORMAT, Event, RunStarted, Stamped
 from adwnb.schema.masking import mask, unmask
 
 FILE_NAME = "journal.jsonl"
@@ -41,9 +41,11 @@ class Journal:
             self._apply(lines)
         return bool(lines)
 
-    def events(self) -> list[Event]:
-        """All that are on disk, read afresh."""
-        return [parse_event(line) for line in Lines(self._lines.path).read_new()]
+    def events(self, *kinds: type[Stamped]) -> list[Event]:
+        """All that are on disk, read afresh, or those of some `kinds`, which spares parsing thousands of tests."""
+        names = [b'"%b"' % kind.model_fields["type"].default.encode() for kind in kinds] or [b""]
+        lines = (line for line in Lines(self._lines.path).read_new() if any(name in line for name in names))
+        return [event for event in map(parse_event, lines) if isinstance(event, kinds or Stamped)]
 
     def append(self, event: Event) -> None:
         # Not pydantic's own JSON, which refuses text such as the name of a file that is not UTF-8.
@@ -65,16 +67,6 @@ def parse_event(line: bytes) -> Event:
     # Looking up the one class, rather than validating the union, builds only the validators that are needed.
     values = _with_usable_config(json.loads(line))
     return _event_classes()[values["type"]].model_validate(values)
-
-
-def run_starts(runs: Path) -> Iterator[RunStarted]:
-    """The first event of each readable run in a folder of runs."""
-    for path in runs.glob(f"*/{FILE_NAME}"):
-        with path.open("rb") as file:
-            try:
-                yield _parse_start(file.readline(), path).model_copy(update={"run_id": path.parent.name})
-            except UsageError:
-                continue
 
 
 def _parse_start(line: bytes, path: Path) -> RunStarted:

@@ -1,12 +1,13 @@
 """Finding runs in a folder of runs."""
 
+import os
 import re
 from pathlib import Path
 
 from adwnb.journal.files import replace_file
-from adwnb.journal.journal import FILE_NAME, Journal, run_starts
+from adwnb.journal.journal import FILE_NAME, Journal
 from adwnb.schema.errors import UsageError, suggest
-from adwnb.schema.events import RunStarted
+from adwnb.schema.events import FORMAT, RunHeading
 
 _RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _LAB_NOTEBOOK = "workflow/lab-notebook.txt"
@@ -31,8 +32,21 @@ def open_journal(runs: Path, run_id: object) -> Journal:
     raise UsageError(f"There is no run {run_id} in {runs}. {suggest(str(run_id), recent)}")
 
 
-def newest_first(runs: Path) -> list[RunStarted]:
-    return sorted(run_starts(runs), key=lambda start: start.at, reverse=True)
+def newest_first(runs: Path) -> list[RunHeading]:
+    """Those of the readable runs in a folder of runs."""
+    names = os.listdir(runs) if runs.is_dir() else ()  # noqa: PTH208
+    return sorted(filter(None, (_heading(runs, name) for name in names)), key=lambda start: start.at, reverse=True)
+
+
+def _heading(runs: Path, run_id: str) -> RunHeading | None:
+    try:
+        with open(f"{runs}/{run_id}/{FILE_NAME}", "rb") as file:  # noqa: PTH123 (a Path for each would double the time)
+            heading = RunHeading.model_validate_json(file.readline())
+    except (OSError, ValueError):
+        return None
+    if heading.format > FORMAT:
+        return None
+    return heading if heading.run_id == run_id else heading.model_copy(update={"run_id": run_id})  # it was renamed
 
 
 def note_lab_notebook(run_folder: Path, notebook: Path | None) -> None:

@@ -41,8 +41,11 @@ class IssueTask(Frozen):
     vouched: str
 
 
-class RunStarted(Stamped):
-    """`base_commit` is `head_commit`, or a commit on it with the uncommitted changes that were brought along."""
+class RunHeading(Stamped):
+    """A run's first event, less the settings, which take the longest to read.
+
+    `base_commit` is `head_commit`, or a commit on it with the uncommitted changes that were brought along.
+    """
 
     type: Literal["run_started"] = "run_started"
     format: int = FORMAT
@@ -50,7 +53,6 @@ class RunStarted(Stamped):
     task: str
     workflow: str
     approvals: Approvals
-    config: Config
     head_commit: str
     base_commit: str
     base_tree: str
@@ -66,6 +68,10 @@ class RunStarted(Stamped):
     def brief(self) -> str:
         """The task as agents get it. Of an issue, `task` has only the number and the title."""
         return self.issue.text if self.issue else self.task
+
+
+class RunStarted(RunHeading):
+    config: Config
 
 
 class PullRequestWanted(Stamped):

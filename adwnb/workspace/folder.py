@@ -66,14 +66,18 @@ class TreeFolder:
     def snapshot(self) -> str:
         """The tree of what is in the folder now."""
         excludes = [f"--exclude={pattern}" for pattern in (*self.ignored, *self.provided_patterns())]
+        began = self._file_time()
         listed = self.git.fields("ls-files", "--modified", "--others", "--exclude-standard", *excludes)
         # Not `git add`, which would run git inside any repository nested in the folder, with that one's settings.
         if changed := [path for path in listed if not path.endswith("/")]:
             self._stage(changed)
-        if self._known is None or self._known[0] != self._index_stamp():
-            tree = self.git("write-tree")
-            self._known = self._index_stamp(), tree
-        return self._known[1]
+        tree = self._known[1] if self._known and self._known[0] == self._index_stamp() else self.git("write-tree")
+        if not changed:
+            # git reads in full each file that is no older than the index, which after a checkout is all of them.
+            # They have just been found unchanged, and any later edit has a later time.
+            os.utime(self.index, ns=(began, began))
+        self._known = self._index_stamp(), tree
+        return tree
 
     def restore(self, tree: str) -> None:
         """Make the folder `tree`. Ignored files stay."""
@@ -101,7 +105,8 @@ class TreeFolder:
 
     def _stage(self, paths: list[str]) -> None:
         # A path that is now a folder, or lies beyond a link, has to leave the index before its successor enters.
-        gone = [path for path in paths if not self._is_file(path)]
+        real = {folder for folder in {path.rpartition("/")[0] for path in paths} if not self._is_beyond_link(folder)}
+        gone = [path for path in paths if not (path.rpartition("/")[0] in real and self._is_file(path))]
         present = sorted(set(paths) - set(gone))
         if self.limits_size:
             self._refuse_large(present)
@@ -121,8 +126,16 @@ class TreeFolder:
 
     def _is_file(self, path: str) -> bool:
         place = self.path / path
-        beyond_link = place.parent.resolve() != self.path.resolve() / Path(path).parent
-        return not beyond_link and (place.is_symlink() or place.is_file())
+        return place.is_symlink() or place.is_file()
+
+    def _is_beyond_link(self, folder: str) -> bool:
+        return (self.path / folder).resolve() != self.path.resolve() / folder
+
+    def _file_time(self) -> int:
+        """Now, by the clock that the files go by."""
+        clock = self.index.with_name(f"{self.index.name}.clock")
+        clock.touch()
+        return clock.stat().st_mtime_ns
 
     def _index_stamp(self) -> tuple[int, int]:
         status = self.index.stat()

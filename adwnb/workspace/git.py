@@ -21,6 +21,7 @@ _SETTINGS = (
     "core.quotePath=false",
     "submodule.recurse=false",
     "gc.auto=0",
+    "checkout.workers=0",  # one for each core
 )
 # Set when adwnb is called from a git hook, and then they point at the user's own index.
 _INHERITED_PLACES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}

@@ -1,8 +1,11 @@
 """The user's repository, as a store of trees, commits and refs. Its index and files are only ever read."""
 
+import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -83,10 +86,15 @@ class Repository:
 
     def text(self, tree: str, path: str) -> str:
         """A file's text, which is empty if there is no such file."""
-        try:
-            return self.read(tree, path).decode("utf-8-sig", errors="replace")
-        except Failed:
-            return ""
+        return self.texts(tree, [path])[path]
+
+    def texts(self, tree: str, paths: Collection[str]) -> dict[str, str]:
+        """The same for many files, from one git process."""
+        names = [f"{tree}:{path}" for path in paths]
+        # A line end in a name would end the request, so such a file goes by its hash.
+        names = [name if name.isprintable() else self.resolve(name) or "-" for name in names]
+        stream = BytesIO(self.git.raw("cat-file", "--batch", stdin=os.fsencode("\n".join(names))) if names else b"")
+        return {path: _next_blob(stream).decode("utf-8-sig", errors="replace") for path in paths}
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         options = [part for parent in parents for part in ("-p", parent)]
@@ -128,3 +136,10 @@ class Repository:
         if self.git.using("user.useConfigOnly=true").maybe("var", "GIT_COMMITTER_IDENT"):
             return self.git
         return self.git.using("user.name=adwnb", "user.email=adwnb@localhost")
+
+
+def _next_blob(stream: BytesIO) -> bytes:
+    """Nothing for what is missing, or is no file."""
+    header = re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", stream.readline())
+    content = stream.read(int(header[2]) + 1)[:-1] if header else b""
+    return content if header and header[1] == b"blob" else b""

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from adwnb.workspace.files import remove
 from adwnb.workspace.folder import TreeFolder
 from adwnb.workspace.repository import Repository
-from tests.project import put
+from tests.project import commit, put
 
 LAYOUTS = st.dictionaries(
     st.sampled_from(["a", "b c", "é", "-x", "*"]),
@@ -66,3 +67,23 @@ def test_the_bench_is_the_tree_again_whatever_a_check_did_to_it(begin, damage):
 def listed(folder):
     paths = [path for path in folder.rglob("*") if path.relative_to(folder).parts[0] != ".git"]
     return {path: (path.lstat().st_mode, path.is_file() and path.read_bytes()) for path in paths}
+
+
+def test_many_texts_are_read_at_once_whatever_their_names(repo):
+    files = {"plain": "a\n\nb", "two\nlines": "c", "ends\r": "d", "0 blob 1": "\ufeffe", "empty": "", "in/side": "f\n"}
+    commit(repo, files)
+    repository = Repository.find(repo)
+    texts = repository.texts(repository.head()[1], ["gone", "in", *files, "go\nne", "x blob 3"])
+    assert texts == dict.fromkeys(["gone", "in", "go\nne", "x blob 3"], "") | files | {"0 blob 1": "e"}
+
+
+def test_an_edit_that_keeps_the_size_is_seen_however_soon_it_comes(repo, tmp_path):
+    repository, chance = Repository.find(repo), random.Random(3)
+    folder = TreeFolder(repository, tmp_path / "files", tmp_path / "index")
+    folder.restore(tree := repository.head()[1])
+    for number in range(100, 140):
+        for _ in range(chance.randrange(3)):
+            time.sleep(chance.random() / 20)
+            assert folder.snapshot() == tree
+        put(folder.path, {"calc.py": str(number)})
+        assert repository.text(tree := folder.snapshot(), "calc.py") == str(number)

@@ -1,6 +1,7 @@
 """The built-in tool-calling agent, for any endpoint that speaks Chat Completions or the Responses API."""
 
 from collections.abc import Mapping
+from importlib import import_module
 
 from adwnb.agents.backend import Turn
 from adwnb.agents.builtin.address import Address
@@ -17,6 +18,11 @@ class BuiltinBackend:
 
     def require(self) -> None:
         Address.from_environment()
+
+    @staticmethod
+    def warm_up() -> None:
+        for module in "adwnb.agents.builtin.loop", "genai_prices.data":
+            import_module(module)
 
     def respond(self, turn: Turn) -> None:
         # Importing openai takes half a second, which a replayed run need not spend.

@@ -44,7 +44,8 @@ def repository_map(paths: Sequence[str]) -> str:
         folder, _, name = path.rpartition("/")
         files.setdefault(folder, []).append(name)
     for depth in (8, 3, 2, 1, 0):
-        if len(text := _map_to_depth(files, depth)) <= _LONGEST_MAP:
+        least = sum(map(len, {"/".join(folder.split("/")[:depth]) for folder in files}))
+        if least <= _LONGEST_MAP and len(text := _map_to_depth(files, depth)) <= _LONGEST_MAP:
             break
     return clip(text, _LONGEST_MAP)
 

@@ -18,7 +18,7 @@ _TURNS = (events.PhaseStarted, events.PhaseResumed, events.PhaseStopped, events.
 
 
 def timeline_of(session: Session) -> Timeline:
-    history = session.journal.events()
+    history = session.journal.events(*_TURNS, events.ModelCalled, events.Forked)
     session.journal.refresh()
     record, tree = session.record, checkout.present_tree(session)
     spans, costs = _spans(record, history), _costs(session, history)

@@ -22,7 +22,9 @@ def transcript_of(folder: Path, calls: Iterable[CallStarted]) -> Transcript:
 
 def gates_of(journal: Journal, calls: Iterable[CallStarted]) -> Gates:
     names = {call.conversation for call in calls}
-    checks = [event for event in journal.events() if isinstance(event, GateChecked) and event.conversation in names]
+    checks = [
+        event for event in journal.events(GateChecked) if isinstance(event, GateChecked) and event.conversation in names
+    ]
     last_answer = {check.conversation: check.attempt for check in checks}
     refusals = [check for check in checks if not all(item.ok for item in check.items)]
     upheld = {(one.conversation, one.gate) for one in refusals if one.attempt == last_answer[one.conversation]}

@@ -15,7 +15,7 @@ from adwnb.journal.decisions import Ballot
 from adwnb.journal.files import replace_file
 from adwnb.schema.approvals import Request
 from adwnb.schema.errors import AdwnbError
-from adwnb.schema.events import RunStarted
+from adwnb.schema.events import RunHeading
 from adwnb.schema.names import digest
 
 DRAFTING_WORKFLOW = "interpret_issue"
@@ -24,7 +24,7 @@ _QUIET_SECONDS = 60.0
 _failed_at: dict[Path, float] = {}
 
 
-def has_thread(start: RunStarted) -> bool:
+def has_thread(start: RunHeading) -> bool:
     """Forks, dry runs and runs that only prepare another have nothing to say on the issue."""
     aside = start.parent or start.dry_run or start.workflow in ("compose", DRAFTING_WORKFLOW)
     return bool(start.issue_number) and not aside
