@@ -62,8 +62,8 @@ FEATURES = [
     ("three piped phases", None, "adwnb phase plan piped | adwnb phase build | adwnb phase verify"),
     ("pause", None, "adwnb run paused --run-id paused || test $? = 75"),
     ("inbox, approve", "adw.inbox()", "adwnb approve paused"),
-    ("issue to pull request", f"run = adw.start(issue, approvals='auto'); {SDLC}", f"adwnb run $issue {AUTO}"),
-    ("review comments", "adw.address_review(run)", None),
+    ("issue to PR", f"run = adw.start(issue, approvals='auto'); {SDLC}", f"adwnb run $issue --run-id pr {AUTO}"),
+    ("review comments", "adw.address_review(run)", "adwnb feedback pr"),
     ("watch, idle", None, "adwnb watch --label none --once"),
     ("batch of four", "adw.batch([f'{name} {n}' for n in range(4)], approvals='auto')", f"adwnb batch four.csv {AUTO}"),
     ("history, report", "adw.history().cost_per_change()", "adwnb report"),
@@ -100,6 +100,7 @@ def script(size: Size) -> dict[str, list[object]]:
     edit = "echo fixed >calc.txt; find . -name 'module*.py' | xargs -r sed -i '1,5s/0/1/'"
     return SCRIPT | {
         "implement": [[call("bash", command=edit)], {"summary": "Fix it", "changed_files": changed(size)}],
+        "fix": [[call("bash", command="echo again >>calc.txt")], {"summary": "Answer", "changed_files": ["calc.txt"]}],
         "feature": SCRIPT["bug"],
         "compose": [{"flow": "bugfix"}],
         "default": [{"summary": "So it is", "changed_files": []}],
@@ -125,18 +126,22 @@ def shell(repo: Path, issue: int, line: str) -> None:
 
 
 def timings(repo: Path, size: Size, hub: FakeGitHub) -> Iterator[dict[str, float]]:
-    def new_issue() -> int:
-        number = hub.add_issue("It is broken", "Mend it.")
+    def discussed(number: int) -> int:
         for comment in range(size.comments):
             hub.add_comment(number, "maintainer", f"Comment {comment}")
         return number
 
+    def timed(what: str, action: Callable[[], object]) -> float:
+        if what == "review comments":
+            discussed(max(hub.pulls))
+        return seconds(action)
+
     for name, interface in ("script", in_script), ("cell", cells):
         with interface(repo) as execute:
-            execute(f"name, issue = {name!r}, {new_issue()}")
-            yield {what: seconds(partial(execute, code)) for what, code, _ in FEATURES if code}
-    issue = new_issue()
-    yield {what: seconds(partial(shell, repo, issue, line)) for what, _, line in FEATURES if line}
+            execute(f"name, issue = {name!r}, {discussed(hub.add_issue('It is broken', 'Mend it.'))}")
+            yield {what: timed(what, partial(execute, code)) for what, code, _ in FEATURES if code}
+    issue = discussed(hub.add_issue("It is broken", "Mend it."))
+    yield {what: timed(what, partial(shell, repo, issue, line)) for what, _, line in FEATURES if line}
 
 
 def main(sizes: list[str]) -> None:
