@@ -1,9 +1,10 @@
 """How many small bugs the embedded model fixes in 75 s each: driven by adwnb, or by aider.
 
-    python benchmarks/bugs.py [--half report|tune] [--aider PATH] [--outside FOLDER] [NAME ...]
+    python benchmarks/bugs.py [--set functions|tuning|modules|FOLDER] [--aider PATH] [NAME ...]
 
 Run `adwnb demo` once first, for the download. `--aider` names the program of an environment that has aider-chat.
-`--outside` takes other bugs: each is a folder NAME with `project/NAME.py`, `project/test_NAME.py` and `held_back.py`.
+`functions` and `tuning` are the halves of bug_set.py, and `modules` is module_bugs.toml.
+In a FOLDER, each bug is a folder NAME with `project/NAME.py`, `project/test_NAME.py` and `held_back.py`.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import signal
 import subprocess
 import sys
 import time
+import tomllib
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
@@ -69,6 +71,20 @@ def outside_case(folder: Path) -> Case:
     return Case(folder.name, f"{folder.name}.py", files, (folder / "held_back.py").read_text())
 
 
+def module_case(name: str, texts: dict[str, str]) -> Case:
+    files = {f"{name}.py": texts["module"], f"test_{name}.py": texts["tests"]}
+    return Case(name, f"{name}.py", files, texts["held_back"])
+
+
+def cases_of(name: str) -> list[Case]:
+    if name in ("functions", "tuning"):
+        return list(map(own_case, BUGS[name == "functions" :: 2]))
+    if name == "modules":
+        modules = tomllib.loads(Path(__file__).with_name("module_bugs.toml").read_text())
+        return [module_case(*item) for item in modules.items()]
+    return [outside_case(path.parent) for path in sorted(Path(name).glob("*/held_back.py"))]
+
+
 def passes(case: Case, source: str, tests: str) -> bool:
     """Among files written afresh, whatever became of the project's."""
     with TemporaryDirectory() as scratch, suppress(subprocess.TimeoutExpired):
@@ -120,16 +136,12 @@ def outcome_of(case: Case, source: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="How many small bugs the embedded model fixes.")
-    parser.add_argument("names", nargs="*", help="only these of the half")
-    parser.add_argument("--half", choices=["report", "tune"], default="report")
+    parser.add_argument("names", nargs="*", help="only these of the set")
+    parser.add_argument("--set", default="functions")
     parser.add_argument("--aider", type=Path)
-    parser.add_argument("--outside", type=Path)
     options = parser.parse_args()
-    cases = list(map(own_case, BUGS))
-    if options.outside:
-        cases = [outside_case(path.parent) for path in sorted(options.outside.glob("*/held_back.py"))]
     outcomes: Counter[str] = Counter()
-    for case in cases[options.half == "report" :: 2]:
+    for case in cases_of(options.set):
         if case.name in options.names or not options.names:
             source, seconds, said = attempt(case, options.aider)
             outcomes[outcome := outcome_of(case, source)] += 1

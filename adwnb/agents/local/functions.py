@@ -122,12 +122,12 @@ class Function:
         """The file with this body. Lines that stay keep their bytes, and new ones end as the signature does."""
         lines = self.module.source.splitlines(keepends=True)
         before, old, after = lines[: self._body_start], lines[self._body_start : self.span[-1]], lines[self.span[-1] :]
-        ending, encoding = _ending_of(before[-1]), self.module.encoding.removesuffix("-sig")
+        ending, encoding = line_ending(before[-1]), self.module.encoding.removesuffix("-sig")
         new = [line.encode(encoding, "backslashreplace") + ending for line in body]
         for old_at, new_at, size in SequenceMatcher(None, self.body, tuple(body), autojunk=False).get_matching_blocks():
             new[new_at : new_at + size] = old[old_at : old_at + size]
-        new = [line if _ending_of(line) else line + ending for line in new]
-        if new and not _ending_of(old[-1]):
+        new = [line if line_ending(line) else line + ending for line in new]
+        if new and not line_ending(old[-1]):
             new[-1] = new[-1].rstrip(b"\r\n")
         return b"".join([*before, *new, *after])
 
@@ -151,5 +151,5 @@ def _indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _ending_of(line: bytes) -> bytes:
+def line_ending(line: bytes) -> bytes:
     return line[len(line.rstrip(b"\r\n")) :]

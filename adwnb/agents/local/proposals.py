@@ -54,7 +54,7 @@ def proposals(lead: Lead, task: str) -> Iterator[Proposal | Function]:
         heat = min(0.3 + 0.5 * round_, 1.1)
         for function in suspects:
             yield _rewrite(function, _repair_prompt(function, report), heat)
-        yield from suspects[2 + round_ :] if round_ else suspects
+        yield from () if round_ else lead.suspects[:MAX_SUSPECTS]
         for function in suspects[: 2 + round_]:
             afresh = _afresh_prompt(function, report)
             # One changed line is the smaller fix, and the cheaper sample.

@@ -44,6 +44,11 @@ class Screen:
         if call.excinfo and not (call.excinfo.errisinstance(pytest.skip.Exception) or item.get_closest_marker("xfail")):
             os._exit(1)
 
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        """Only here do the failures of `unittest` cases show."""
+        if report.failed:
+            os._exit(1)
+
     def passes(self, edit: list[Any], items: list[Any], seconds: float) -> bool:
         if pid := os.fork():
             return not os.waitpid(pid, 0)[1]

@@ -6,7 +6,7 @@ A small model copies such a slip along with the rest. There are few enough to tr
 import ast
 import re
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from adwnb.agents.local.functions import Body, Function
 
@@ -22,6 +22,7 @@ _OTHERS = {"is": ["is not"], "is not": ["is"], "in": ["not in"], "not in": ["in"
 for _words in map(str.split, _ALIKE):
     for _word in _words:
         _OTHERS.setdefault(_word, []).extend(other for other in _words if other != _word)
+_FORGOTTEN = "str({})", "int({})", "abs({})", "list({})", "sorted({})", "{}.strip()", "{}.lower()"
 _OPERATOR = re.compile(rb"is not|not in|[a-z]+|[<>=!]=|[-+*/%&|^<>]+")
 _NUMERIC = ast.Name | ast.Call | ast.Attribute | ast.Subscript | ast.BinOp
 
@@ -37,10 +38,15 @@ class Slips:
         stored = [node.id for node in self._nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
         self._variables = list(dict.fromkeys([*parameters, *stored]))
         self._attributes = sorted({node.attr for node in self._nodes if isinstance(node, ast.Attribute)})
+        helpers = [node for node in function.module.tree.body if isinstance(node, ast.FunctionDef)]
+        self._keys = ["len", "abs", "int", "str.lower", *(node.name for node in helpers if len(node.args.args) == 1)]
 
     def edits(self) -> list[Edit]:
         """The likeliest kinds first, since the time may not reach to all."""
-        kinds = self._words, self._numbers, self._orders, self._surplus, self._off_by_one, self._negations, self._names
+        kinds = (
+            *(self._words, self._numbers, self._orders, self._sides, self._options, self._surplus),
+            *(self._off_by_one, self._negations, self._names, self._missing_calls),
+        )
         edits = (edit for kind in kinds for node in self._nodes for edit in kind(node))
         return [edit for edit in dict.fromkeys(edits) if self._text[edit[0] : edit[1]] != edit[2].encode()]
 
@@ -70,6 +76,26 @@ class Slips:
         for first, second in [*combinations(listed[:6], 2), *(_operands(node) if isinstance(node, ast.BinOp) else ())]:
             (start, gap), (resume, end) = self._span(first), self._span(second)
             yield start, end, self._source(second) + self._text[gap:resume].decode() + self._source(first)
+
+    def _sides(self, node: ast.AST) -> Iterator[Edit]:
+        """A slice that keeps the wrong end."""
+        if isinstance(node, ast.Slice) and not node.step and (bound := node.lower or node.upper):
+            size = self._source(bound).removeprefix("-")
+            yield from self._as(node, (f"{size}:", f":{size}", f"-{size}:", f":-{size}"))
+
+    def _options(self, node: ast.AST) -> Iterator[Edit]:
+        """A keyword argument too many, or an ordering that lacks one."""
+        if not isinstance(node, ast.Call):
+            return
+        given: list[ast.expr | ast.keyword] = [*node.args, *node.keywords]
+        given.sort(key=self._span)
+        for before, argument in pairwise(given):
+            if isinstance(argument, ast.keyword):
+                yield self._span(before)[1], self._span(argument)[1], ""
+        if (name := self._source(node.func).rpartition(".")[2]) in ("sorted", "sort", "min", "max"):
+            at, comma = (self._span(given[-1])[1], ", ") if given else (self._span(node)[1] - 1, "")
+            options = ["reverse=True"] * name.startswith("sort") + [f"key={key}" for key in self._keys]
+            yield from ((at, at, comma + option) for option in options if not _has(node, option.partition("=")[0]))
 
     def _surplus(self, node: ast.AST) -> Iterator[Edit]:
         match node:
@@ -111,6 +137,10 @@ class Slips:
         if isinstance(node, ast.Attribute):
             yield from ((*self._attribute(node), name) for name in self._attributes)
 
+    def _missing_calls(self, node: ast.AST) -> Iterator[Edit]:
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in self._variables:
+            yield from self._as(node, (call.format(node.id) for call in _FORGOTTEN))
+
     def _others(self, start: int, end: int) -> Iterator[Edit]:
         return ((start, end, other) for other in _OTHERS.get(self._text[start:end].decode(), ()))
 
@@ -124,7 +154,7 @@ class Slips:
     def _source(self, node: ast.expr) -> str:
         return self._text[slice(*self._span(node))].decode()
 
-    def _span(self, node: ast.expr | ast.stmt) -> tuple[int, int]:
+    def _span(self, node: ast.expr | ast.stmt | ast.keyword) -> tuple[int, int]:
         start, end = (self._starts[line - self._first_line] for line in (node.lineno, node.end_lineno or node.lineno))
         return start + node.col_offset, end + (node.end_col_offset or 0)
 
@@ -134,6 +164,10 @@ def _walk(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     for child in () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node):
         yield from _walk(child)
+
+
+def _has(call: ast.Call, keyword: str) -> bool:
+    return any(given.arg == keyword for given in call.keywords)
 
 
 def _operands(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:

@@ -73,6 +73,23 @@ def test_where_several_small_edits_pass_the_model_chooses(project, replies, mean
     assert "n >= limit" in replies.requests[1].body["grammar"] and "n == limit" in replies.requests[1].body["grammar"]
 
 
+def test_a_missing_import_needs_no_model(project, replies):
+    code = "def double(x):\n    return reduce(operator.add, [x, x])\n"
+    repo = project({"lib.py": code, "test_lib.py": TESTS})
+    assert "not written by the model" in respond(repo.turn())["summary"] and not replies.requests
+    assert (repo.root / "lib.py").read_text() == f"import operator\nfrom functools import reduce\n\n\n{code}"
+
+
+@pytest.mark.parametrize("above", ["", "# Maße\r\n"])
+def test_a_wrong_constant_is_mended_where_it_stands(project, replies, above):
+    code = f"{above}FAKTÖR: int = 3  # twice\r\ndef double(x):\r\n    return x * FAKTÖR\r\n"
+    repo = project({"lib.py": "\ufeff" + code, "test_lib.py": TESTS})
+    replies.play(" 2")
+    assert respond(repo.turn())["commit_message"] == "Fix FAKTÖR in lib.py"
+    assert (repo.root / "lib.py").read_bytes() == code.replace("3", "2").encode("utf-8-sig")
+    assert replies.requests[0].messages[-1]["content"].endswith("FAKTÖR: int =")
+
+
 def test_two_bugs_are_fixed_one_after_the_other(project, replies):
     repo = project({"lib.py": CODE, "test_lib.py": TESTS + "def test_half(): assert half(8) == 4\n"})
     replies.play("\n    return x * 2", "\n    return x / 2")

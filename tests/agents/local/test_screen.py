@@ -64,6 +64,27 @@ def test_a_slip_is_undone_though_other_edits_never_end(project, right, slip, sav
     assert function.spliced(bodies[0]) == saved(RIGHT)
 
 
+@pytest.mark.parametrize(
+    ("right", "slip"),
+    [
+        ("sorted(words)[count:]", "sorted(words)[:-count]"),
+        ("max(words, key=len)", "max(words)"),
+        ("sorted(words)", "sorted(words, reverse=True)"),
+        ("words[0] + str(count)", "words[0] + count"),
+    ],
+)
+def test_of_unittest_cases_only_the_edits_that_pass_are_given(project, right, slip):
+    value = eval(right, {"words": (words := ["pear", "fig", "banana", "kiwi"]), "count": 1})
+    case = f"class T(unittest.TestCase):\n    def test_it(self): self.assertEqual(pick({words}, 1), {value!r})\n"
+    code = f"def pick(words, count):\n    return {slip}\n"
+    repo = project({"lib.py": code, "test_lib.py": f"import unittest\nfrom lib import pick\n{case}"})
+    failures = [test.model_copy(update={"id": "test_lib.py::T::test_it"}) for test in repo.check().failures]
+    lead = find_leads(repo.turn(), failures)[0]
+    bodies = passing_edits(repo, lead, lead.suspects[0], [failures[0].id])
+    found = [body[0].removeprefix("    return ") for body in bodies]
+    assert right in found and all(eval(text, {"words": words, "count": 1}) == value for text in found)
+
+
 def test_on_real_code_each_edit_is_a_change_and_nearly_all_are_python():
     root = Path(adwnb.__file__).parent
     paths = random.Random(1).sample(sorted(str(path.relative_to(root)) for path in root.rglob("*.py")), 12)
