@@ -50,15 +50,20 @@ def passing_edits(host: Host, lead: Lead, function: Function, failing: list[str]
 
 def _idle_terms(body: Body) -> int:
     """An edit that makes a term idle has a neater twin that removes it."""
-    return len(re.findall(r"[-+] 0\b|\b0 \+|\b1 \*|[*/] 1\b|[-+] 1 [-+] 1\b", "\n".join(body)))
+    return len(re.findall(r"[-+] ?0\b|\b0 \+|\b1 \*|[*/] 1\b|[-+] 1 [-+] 1\b", "\n".join(body)))
 
 
-def likeliest_first(bodies: list[Body], lead: Lead, function: Function, task: str, sample: Sample) -> Iterator[Body]:
-    """Where the tests let several pass, the model writes the function with no other choice than these."""
-    texts = {"\n".join(["", *body, "```"]): body for body in bodies[:_MOST_CHOICES]}
+def preferred(bodies: list[Body], lead: Lead, function: Function, task: str, sample: Sample) -> Iterator[Body]:
+    """Those that the model would sooner write than the code as it is, the likeliest first.
+
+    A few tests let nonsense pass too. So the model writes the function, with no other choice than these and the old.
+    """
+    texts = {"\n".join(["", *body, "```"]): body for body in [function.body, *bodies[:_MOST_CHOICES]]}
     while len(texts) > 1:
         shared = commonprefix(list(texts)).rpartition("\n")[0]  # noqa: RUF071
         query = choice(function, lead, task, shared, [text.removeprefix(shared) for text in texts])
         reply = shared + sample(query, f"choice among {len(texts)}: {function.text}")
-        yield texts.pop(next((text for text in texts if text.startswith(reply)), next(iter(texts))))
-    yield from texts.values()
+        body = texts.pop(next((text for text in texts if text.startswith(reply)), next(iter(texts))))
+        if body == function.body:
+            return
+        yield body

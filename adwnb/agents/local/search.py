@@ -15,7 +15,7 @@ from adwnb.agents.local.functions import Body, Function
 from adwnb.agents.local.imports import with_imports
 from adwnb.agents.local.proposals import MAX_SUSPECTS, Proposal, proposals
 from adwnb.agents.local.query import Query, Sample
-from adwnb.agents.local.screen import likeliest_first, passing_edits
+from adwnb.agents.local.screen import passing_edits, preferred
 from adwnb.agents.local.suspects import Lead, find_lead
 from adwnb.schema.checks import CheckResult, TestResult
 from adwnb.schema.wording import listing, plural
@@ -121,7 +121,7 @@ class Search:
         turn = self.turn
         turn.host.show_tool("screen", f"small edits of {proposal} in {proposal.module.path}")
         bodies = passing_edits(turn.host, lead, proposal, [test.id for test in before.failures + before.excused])
-        return likeliest_first(bodies, lead, proposal, turn.task, self.sample)
+        return preferred(bodies, lead, proposal, turn.task, self.sample)
 
     def _ask(self, query: Query, subject: str) -> str:
         self.samples += 1

@@ -15,7 +15,7 @@ Edit = tuple[int, int, str]
 
 _ALIKE = (
     *("< <= > >= == !=", "+ - * / // %", "& | ^", "<< >>", "* **", "and or", "True False", "break continue"),
-    *("min max", "any all", "sorted reversed list", "append extend", "upper lower", "strip lstrip rstrip"),
+    *("min max", "any all", "append extend", "upper lower", "strip lstrip rstrip"),
     *("startswith endswith", "keys values items", "split rsplit", "find rfind", "floor ceil round", "pop popleft"),
 )
 _OTHERS = {"is": ["is not"], "is not": ["is"], "in": ["not in"], "not in": ["in"]}
@@ -36,7 +36,7 @@ class Slips:
         self._nodes = [node for statement in statements for node in _walk(statement)]
         parameters = [node.arg for node in ast.walk(function.node) if isinstance(node, ast.arg)]
         stored = [node.id for node in self._nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
-        self._variables = list(dict.fromkeys([*parameters, *stored]))
+        self._variables = [name for name in dict.fromkeys([*parameters, *stored]) if name not in ("self", "cls")]
         self._attributes = sorted({node.attr for node in self._nodes if isinstance(node, ast.Attribute)})
         helpers = [node for node in function.module.tree.body if isinstance(node, ast.FunctionDef)]
         self._keys = ["len", "abs", "int", "str.lower", *(node.name for node in helpers if len(node.args.args) == 1)]
@@ -67,6 +67,8 @@ class Slips:
         if isinstance(node, ast.Constant) and type(node.value) is int:
             yield from self._as(node, map(str, (node.value + 1, node.value - 1, 0, 1)))
         match node:
+            case ast.UnaryOp(ast.USub(), ast.Constant(1)):
+                yield from self._as(node, "0")
             case ast.Compare(left, [ast.Eq()], [ast.Constant(int(bound))]):  # a base case that is too narrow
                 wider = f"<= {bound + 1}", f">= {bound - 1}"
                 yield from self._as(node, (f"{self._source(left)} {ending}" for ending in wider))
@@ -98,13 +100,12 @@ class Slips:
             yield from ((at, at, comma + option) for option in options if not _has(node, option.partition("=")[0]))
 
     def _surplus(self, node: ast.AST) -> Iterator[Edit]:
+        """Only a number or a sign. Less a call or a condition, code may pass its tests by doing too little."""
         match node:
-            case ast.BinOp(left, _, right):
-                yield from self._as(node, map(self._source, (left, right)))
-            case ast.UnaryOp(_, inner) | ast.Call(_, [inner], []) | ast.Subscript(inner, ast.Slice()):
-                yield from self._as(node, [self._source(inner)])
-            case ast.BoolOp(_, values):
-                yield from self._as(node, map(self._source, values))
+            case (
+                ast.BinOp(rest, _, ast.Constant()) | ast.BinOp(ast.Constant(), _, rest) | ast.UnaryOp(ast.USub(), rest)
+            ):
+                yield from self._as(node, [self._source(rest)])
 
     def _off_by_one(self, node: ast.AST) -> Iterator[Edit]:
         form = "{} {} 1"

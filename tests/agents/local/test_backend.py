@@ -55,9 +55,17 @@ def test_an_edit_that_breaks_a_test_is_dropped_and_a_resumed_search_samples_noth
 
 def test_a_slip_that_the_model_copies_is_found_and_credited_truly(project, replies):
     repo = project({"lib.py": CODE, "test_lib.py": TESTS})
-    replies.play("\n    return x + 2")
+    replies.play("\n    return x + 2", "\n    return x * 2")
     assert "not written by the model" in respond(repo.turn())["summary"]
-    assert (repo.root / "lib.py").read_text() == CODE.replace("x + 2", "x * 2") and len(replies.requests) == 1
+    assert (repo.root / "lib.py").read_text() == CODE.replace("x + 2", "x * 2") and len(replies.requests) == 2
+
+
+def test_a_small_edit_that_passes_is_dropped_if_the_model_prefers_the_old_code(project, replies):
+    repo = project({"lib.py": CODE, "test_lib.py": TESTS})
+    replies.play("\n    return x + 2")
+    envelope = respond(repo.turn(limits=Limits(turns=2)))
+    assert (envelope["status"], envelope["changed_files"]) == ("fail", [])
+    assert "x * 2" in replies.requests[1].body["grammar"]
 
 
 @pytest.mark.parametrize("meant", ["n >= limit", "n == limit"])
